@@ -1,0 +1,76 @@
+"""Typed objects from any model behind an OpenAI-compatible endpoint, or a clear error."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from structjson.errors import (
+    AmbiguousError,
+    ConfigError,
+    InvalidError,
+    LimitError,
+    NoJSONError,
+    ParseError,
+    ProviderError,
+    RefusalError,
+    StructJSONError,
+    TruncatedError,
+)
+from structjson.records import Attempt, Parsed, Problem, Repair, Usage
+
+if TYPE_CHECKING:
+    from structjson.batch import parse_batch
+    from structjson.calling import AsyncClient, Client, Outcome, Result
+    from structjson.parsing import Item, Partial, Restart, StreamParser, Thinking, explain, parse
+    from structjson.providers import Support, parse_response, support
+else:
+    # Loaded on first use, so that a program that only parses pays for nothing else.
+    _HOMES = {
+        "batch": ("parse_batch",),
+        "calling": ("AsyncClient", "Client", "Outcome", "Result"),
+        "parsing": ("Item", "Partial", "Restart", "StreamParser", "Thinking", "explain", "parse"),
+        "providers": ("Support", "parse_response", "support"),
+    }
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = value = getattr(import_module(f"structjson.{home}"), name)
+                return value
+        raise AttributeError(f"module 'structjson' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)
+
+
+__all__ = [
+    "AmbiguousError",
+    "AsyncClient",
+    "Attempt",
+    "Client",
+    "ConfigError",
+    "InvalidError",
+    "Item",
+    "LimitError",
+    "NoJSONError",
+    "Outcome",
+    "ParseError",
+    "Parsed",
+    "Partial",
+    "Problem",
+    "ProviderError",
+    "RefusalError",
+    "Repair",
+    "Restart",
+    "Result",
+    "StreamParser",
+    "StructJSONError",
+    "Support",
+    "Thinking",
+    "TruncatedError",
+    "Usage",
+    "explain",
+    "parse",
+    "parse_batch",
+    "parse_response",
+    "support",
+]

@@ -1,0 +1,106 @@
+"""Every error that structjson raises. The message gives cause and remedy; attributes hold evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from structjson.records import Attempt, Problem, Usage
+
+
+class StructJSONError(Exception):
+    """Base of all our errors. A call that gives up fills in `attempts` and `usage`.
+
+    Evidence is keyword-only and optional, which is what lets these errors be pickled as they are.
+    """
+
+    kind: ClassVar[str] = "error"
+    attempts: tuple[Attempt, ...] = ()
+    usage: Usage = Usage()
+
+
+class ConfigError(StructJSONError, ValueError):
+    """An option, a target or a file that cannot be used as given."""
+
+    kind = "config"
+
+
+class ParseError(StructJSONError, ValueError):
+    """A reply that holds no value of the target's type. `text` is that reply."""
+
+    kind = "parse"
+
+    def __init__(self, message: str, *, text: str = "") -> None:
+        super().__init__(message)
+        self.text = text
+
+
+class NoJSONError(ParseError):
+    """The reply holds nothing that could be the answer."""
+
+    kind = "no_json"
+
+
+class TruncatedError(ParseError):
+    """The reply was cut off. `partial` is what had arrived whole, unvalidated."""
+
+    kind = "truncated"
+
+    def __init__(self, message: str, *, text: str = "", partial: Any = None) -> None:
+        super().__init__(message, text=text)
+        self.partial = partial
+
+
+class InvalidError(ParseError):
+    """The answer is broken beyond safe repair, or does not fit the target."""
+
+    kind = "invalid"
+
+    def __init__(self, message: str, *, text: str = "", problems: Sequence[Problem] = ()) -> None:
+        super().__init__(message, text=text)
+        self.problems = tuple(problems)
+
+
+class AmbiguousError(ParseError):
+    """The reply can be read in several ways. `candidates` holds them as plain JSON values."""
+
+    kind = "ambiguous"
+
+    def __init__(self, message: str, *, text: str = "", candidates: Sequence[Any] = ()) -> None:
+        super().__init__(message, text=text)
+        self.candidates = tuple(candidates)
+
+
+class LimitError(ParseError):
+    """The reply is past a stated limit. `limit` names it and `size` is the most that is allowed."""
+
+    kind = "limit"
+
+    def __init__(self, message: str, *, text: str = "", limit: str = "", size: int = 0) -> None:
+        super().__init__(message, text=text)
+        self.limit = limit
+        self.size = size
+
+
+class RefusalError(StructJSONError):
+    """The model or a content filter declined. `text` holds its words."""
+
+    kind = "refusal"
+
+    def __init__(self, message: str, *, text: str = "") -> None:
+        super().__init__(message)
+        self.text = text
+
+
+class ProviderError(StructJSONError):
+    """The service failed or refused the request. `message` holds its own words."""
+
+    kind = "provider"
+
+    def __init__(
+        self, summary: str, *, status: int | None = None, reason: str = "other", message: str = ""
+    ) -> None:
+        super().__init__(summary)
+        self.status = status
+        self.reason = reason
+        self.message = message
