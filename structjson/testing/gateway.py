@@ -1,0 +1,131 @@
+"""The fake gateway: follows its script, records requests and makes clients that talk to it."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import threading
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import httpx2
+
+from structjson.testing.endpoints import ENDPOINTS, Turn
+from structjson.testing.models import MODELS, Model, imitate
+from structjson.testing.script import Answer, Failure, Reply, Request, error_body
+from structjson.testing.server import serve
+from structjson.testing.wire import Playback, Transport, play_failure, play_turn
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI, OpenAI
+
+    from structjson.calling import AsyncClient, Client
+
+BASE_URL = "http://gateway.test/v1"
+KEY = "fake-key"
+DEFAULT_MODEL = "gpt-4.1-mini"
+FULL = Failure(429, error_body("Rate limit reached: too many concurrent requests."))
+
+
+class FakeGateway:
+    """An OpenAI-compatible host that plays a script, one step per request. The last step repeats.
+
+    A step is a value for the requested model to say in its own way (or an `Answer`), the exact text of
+    a reply (or a `Reply`), a `Failure`, an exception for the transport to raise, or a function from the
+    `Request` to one of those. With no script, models make their answers up.
+
+    A request that finds `room` others in flight gets a 429. Every other one takes `latency` seconds.
+    """
+
+    def __init__(
+        self,
+        *script: object,
+        models: Mapping[str, Model] = MODELS,
+        drops_tools: bool = False,
+        room: int | None = None,
+        latency: float = 0.0,
+        chunk_size: int = 4,
+    ) -> None:
+        self.requests: list[Request] = []
+        self.most_open = 0
+        self.transport = Transport(self._receive)
+        self._steps = itertools.chain(script, itertools.repeat(script[-1] if script else None))
+        self._models = models
+        self._drops_tools = drops_tools
+        self._room = room
+        self._latency = latency
+        self._chunk_size = chunk_size
+        self._open: set[object] = set()
+        self._lock = threading.Lock()
+
+    @property
+    def open_streams(self) -> int:
+        """How many requests are in flight, or have a reply that was not closed."""
+        return len(self._open)
+
+    def client(self, model: str = DEFAULT_MODEL, **options: Any) -> Client:
+        """A real `Client` that talks to this gateway in process. It takes the options of `Client`."""
+        from structjson.calling import Client
+
+        return Client(model, openai=self.openai(), **options)
+
+    def async_client(self, model: str = DEFAULT_MODEL, **options: Any) -> AsyncClient:
+        from structjson.calling import AsyncClient
+
+        return AsyncClient(model, openai=self.async_openai(), **options)
+
+    def openai(self, base_url: str = BASE_URL) -> OpenAI:
+        """The SDK's client, talking to this gateway in process whatever its `base_url`."""
+        from openai import OpenAI
+
+        return OpenAI(base_url=base_url, api_key=KEY, http_client=httpx2.Client(transport=self.transport))
+
+    def async_openai(self, base_url: str = BASE_URL) -> AsyncOpenAI:
+        from openai import AsyncOpenAI
+
+        http_client = httpx2.AsyncClient(transport=self.transport)
+        return AsyncOpenAI(base_url=base_url, api_key=KEY, http_client=http_client)
+
+    def serve(self) -> AbstractContextManager[str]:
+        """Listen on a free loopback port for the length of a `with` block, which gets the base URL."""
+        return serve(self.transport)
+
+    def _receive(self, sent: httpx2.Request) -> Playback:
+        api = next((name for name, each in ENDPOINTS.items() if sent.url.path.endswith(each.path)), None)
+        if api is None or sent.method != "POST":
+            return play_failure(Failure(404))
+        request, ticket = Request(str(sent.url), api, json.loads(sent.content), sent.headers), object()
+        with self._lock:
+            self.requests.append(request)
+            if self._room is not None and self.open_streams >= self._room:
+                return play_failure(FULL)
+            self._open.add(ticket)
+            self.most_open = max(self.most_open, self.open_streams)
+            step = next(self._steps)
+        try:
+            playback = self._play(step(request) if callable(step) else step, request)
+        except BaseException:
+            self._open.discard(ticket)
+            raise
+        playback.before.insert(0, self._latency)
+        playback.on_close = lambda: self._open.discard(ticket)
+        return playback
+
+    def _play(self, step: object, request: Request) -> Playback:
+        match step:
+            case Exception():
+                return Playback(before=[step])
+            case Failure():
+                return play_failure(step)
+            case Reply():
+                return play_turn(Turn(request, step, self._chunk_size))
+            case str():
+                return self._play(Reply(step), request)
+            case Answer() | None:
+                model = self._models.get(request.model, Model())
+                model = replace(model, tools="ignored") if self._drops_tools else model
+                return self._play(imitate(model, request, step), request)
+            case _:
+                return self._play(Answer(step), request)
