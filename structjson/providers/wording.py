@@ -1,0 +1,41 @@
+"""The words that we add to a conversation: the request for JSON, and the correction after a bad reply."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from structjson.errors import InvalidError, ParseError
+
+ASK = "Return only json"
+MAX_PROBLEMS = 10
+MAX_PROBLEM_LENGTH = 200
+COMPLAINTS = {
+    "no_json": "Your reply held no answer in json.",
+    "truncated": "Your reply was cut off before its end.",
+    "ambiguous": "Your reply held more than one answer, or a key twice. Give exactly one.",
+    "limit": "Your reply was too large or too deeply nested.",
+}
+
+
+def instruction(schema: dict[str, Any] | None) -> str:
+    """What to add to the user's message. The schema is None where the host shows it to the model."""
+    if schema is None:
+        return f"{ASK}."
+    return f"{ASK} that fits this schema:\n{json.dumps(schema, ensure_ascii=False, separators=(',', ':'))}"
+
+
+def feedback(error: ParseError) -> str:
+    """The user's turn after a reply that gave no value."""
+    problems = error.problems if isinstance(error, InvalidError) else ()
+    lines = [COMPLAINTS.get(error.kind, "Your reply does not fit what was asked.")]
+    lines += [f"- {_shorten(str(problem))}" for problem in problems[:MAX_PROBLEMS]]
+    if len(problems) > MAX_PROBLEMS:
+        lines.append(f"- and {len(problems) - MAX_PROBLEMS} more")
+    return "\n".join([*lines, f"{ASK}: the whole answer, corrected."])
+
+
+def _shorten(text: str) -> str:
+    """Keeps both ends: a long problem is one that quotes a value, and its cause can be on either side."""
+    half = MAX_PROBLEM_LENGTH // 2
+    return text if len(text) <= MAX_PROBLEM_LENGTH else f"{text[:half]}...{text[-half:]}"
