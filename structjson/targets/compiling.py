@@ -1,0 +1,86 @@
+"""From whatever the user gave as a target to a compiled one, through bounded caches."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import jiter
+
+from structjson.errors import ConfigError
+from structjson.targets.target import Target
+from structjson.targets.type_target import compile_type
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+_CACHE_SIZE = 512
+
+
+class SchemaValidator(Protocol):
+    """A validator object of the `jsonschema` package."""
+
+    @property
+    def schema(self) -> Any: ...
+
+    def iter_errors(self, instance: Any) -> Any: ...
+
+
+SchemaSpec: TypeAlias = dict[str, Any] | SchemaValidator
+TargetSpec: TypeAlias = "TypeForm[Any] | SchemaSpec | Target[Any]"
+
+
+class _ByIdentity:
+    """Lets an unhashable object be a cache key."""
+
+    def __init__(self, held: Any) -> None:
+        self.held = held
+
+    def __hash__(self) -> int:
+        return id(self.held)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.held is self.held
+
+
+def compile_target(spec: Any) -> Target[Any]:
+    if isinstance(spec, type):
+        return _for_class(spec)
+    if isinstance(spec, dict):
+        return _for_schema(_frozen(spec), None)
+    if isinstance(spec, Target):
+        return spec
+    if hasattr(spec, "iter_errors") and hasattr(spec, "schema"):
+        return _for_schema(_frozen(spec.schema), _ByIdentity(spec))
+    if isinstance(spec, str):
+        raise ConfigError(f"The target must be a type or a JSON Schema dict, not the string {spec!r:.60}.")
+    try:
+        hash(spec)
+    except TypeError:
+        return _for_type_form(_ByIdentity(spec), "")
+    # `int | str` equals `str | int`, yet they validate differently.
+    return _for_type_form(spec, repr(spec))
+
+
+def _frozen(schema: object) -> bytes:
+    """A schema's present content, so that one that the caller changes is never served stale."""
+    try:
+        return jiter.to_json(schema)
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"The target is not a usable JSON Schema: {error}") from error
+
+
+_for_class = lru_cache(maxsize=_CACHE_SIZE)(compile_type)
+
+
+@lru_cache(maxsize=_CACHE_SIZE)
+def _for_type_form(spec: Hashable, spelling: str) -> Target[Any]:
+    return compile_type(spec.held if isinstance(spec, _ByIdentity) else spec)
+
+
+@lru_cache(maxsize=_CACHE_SIZE)
+def _for_schema(schema: bytes, validator: _ByIdentity | None) -> Target[Any]:
+    from structjson.targets.schema_target import compile_schema  # its library is slow to import
+
+    return compile_schema(jiter.from_json(schema), validator and validator.held)

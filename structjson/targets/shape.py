@@ -1,0 +1,186 @@
+"""Which JSON a target takes, in the one vocabulary that types and schemas are both turned into.
+
+A shape guides repairs and the choice among candidates. It never judges: the target's validator does.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+Json: TypeAlias = Any
+Path: TypeAlias = tuple[str | int, ...]
+
+KINDS: dict[type, str] = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+}
+
+# Only inner separators: `_id` and `id` are different keys.
+_SEPARATORS = re.compile(r"(?<=[^\W_])[\s_-](?=[^\W\d_])|(?<=[^\W\d_])[\s_-](?=\d)")
+
+
+def loose_key(key: str) -> str:
+    """What the spellings of one name have in common."""
+    return _SEPARATORS.sub("", key.strip()).casefold()
+
+
+class Field(NamedTuple):
+    name: str
+    keys: tuple[str, ...]  # every spelling that the validator reads, the preferred one first
+    shape: Shape
+    required: bool
+
+
+class Form:
+    """One alternative of a shape. `kind` is a JSON Schema type name, or "any"."""
+
+    choices: tuple[Json, ...] | None = None
+    strict = False
+    guarded = False  # the user's code sees the input first, and may take more than we can tell
+    formatted = False  # a string that stands for something else, such as a date
+    exact = False  # a number that must keep every digit
+    fields: Sequence[Field] = ()
+    rest: Shape | None = None  # the values of a map, or the items of an array
+    prefix: Sequence[Shape] = ()
+    drops_unknown = False
+    cls: type | None = None
+    source: Any = None  # what `Target.part` makes a validator from
+
+    def __init__(self, kind: str, **traits: Any) -> None:
+        self.kind = kind
+        self.__dict__.update(traits)
+
+    @cached_property
+    def by_key(self) -> dict[str, Field]:
+        return {key: field for field in self.fields for key in field.keys}
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(self.by_key)
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        return frozenset(field.name for field in self.fields if field.required)
+
+    @cached_property
+    def _by_loose_key(self) -> dict[str, Field | None]:
+        found: dict[str, Field | None] = {}
+        for field in self.fields:
+            for key in {loose_key(key) for key in (field.name, *field.keys)}:
+                found[key] = None if key in found else field
+        return found
+
+    def field_for(self, key: str) -> Field | None:
+        """The one field that `key` is a spelling of."""
+        return self.by_key.get(key) or self._by_loose_key.get(loose_key(key))
+
+    def names_in(self, keys: Iterable[str]) -> set[str]:
+        return {field.name for field in map(self.field_for, keys) if field}
+
+    def item(self, index: int) -> Shape:
+        return self.prefix[index] if index < len(self.prefix) else self.rest or ANYTHING
+
+    def member(self, key: str) -> Shape:
+        field = self.by_key.get(key)
+        return field.shape if field else self.rest or ANYTHING
+
+    def takes(self, value: Json) -> bool:
+        """Whether `value` is of this kind, and one of the choices if there are any."""
+        kind = KINDS[type(value)]
+        if self.kind not in (kind, "any") and (kind, self.kind) != ("integer", "number"):
+            return False
+        return self.choices is None or value in self.choices
+
+
+class Shape:
+    """The alternatives at one place of a target. They are found on first use, so types may recurse."""
+
+    def __init__(self, find_forms: Callable[[], Iterable[Form]], source: Any = None) -> None:
+        self._find_forms = find_forms
+        self.source = source
+
+    @cached_property
+    def forms(self) -> tuple[Form, ...]:
+        return tuple(dict.fromkeys(self._find_forms()))
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        return frozenset(form.kind for form in self.forms)
+
+    @cached_property
+    def objects(self) -> tuple[Form, ...]:
+        return tuple(form for form in self.forms if form.kind == "object")
+
+    @cached_property
+    def array(self) -> Form | None:
+        """All array alternatives as one."""
+        arrays = [form for form in self.forms if form.kind == "array"]
+        if len(arrays) < 2:
+            return arrays[0] if arrays else None
+        items = [shape for form in arrays for shape in (*form.prefix, form.rest) if shape]
+        return Form("array", rest=either(items))
+
+    @cached_property
+    def guarded(self) -> bool:
+        return any(form.guarded for form in self.forms)
+
+    @cached_property
+    def holds_only_words(self) -> bool:
+        """Whether no value here can hide a lost key or digit."""
+        return self.kinds <= {"string", "boolean", "null"}
+
+    def takes(self, value: Json) -> bool:
+        return any(form.takes(value) for form in self.forms)
+
+    @cached_property
+    def _tag(self) -> tuple[str, dict[Json, Form]] | None:
+        for key in self.objects[0].by_key:
+            tags = [
+                (choice, form)
+                for form in self.objects
+                for option in form.member(key).forms
+                for choice in option.choices or (None,)
+            ]
+            if all(isinstance(tag, str | int) for tag, _ in tags) and len(dict(tags)) == len(tags):
+                return key, dict(tags)
+        return None
+
+    def objects_for(self, value: dict[str, Json]) -> Sequence[Form]:
+        """The object alternatives that could accept `value`, going by its tag or else its keys."""
+        if len(self.objects) < 2:
+            return self.objects
+        if self._tag:
+            key, forms = self._tag
+            tag = value.get(key)
+            if isinstance(tag, str | int) and tag in forms:
+                return (forms[tag],)
+        return [form for form in self.objects if form.required <= form.names_in(value)]
+
+
+def either(shapes: Iterable[Shape]) -> Shape:
+    """The shape that takes what any of `shapes` takes."""
+    return _of_forms(tuple(dict.fromkeys(form for shape in shapes for form in shape.forms)))
+
+
+@lru_cache(maxsize=1024)
+def _of_forms(forms: tuple[Form, ...]) -> Shape:
+    return Shape(lambda: forms)
+
+
+def choice_forms(choices: Iterable[Json], **traits: Any) -> list[Form]:
+    """The forms of an enumeration, one for each kind among its values."""
+    by_kind: dict[str, list[Json]] = {}
+    for choice in choices:
+        by_kind.setdefault(KINDS.get(type(choice), "any"), []).append(choice)
+    return [Form(kind, choices=tuple(values), **traits) for kind, values in by_kind.items()]
+
+
+ANYTHING = Shape(lambda: [Form("any")])

@@ -1,0 +1,55 @@
+"""What every kind of target offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from structjson.targets.audit import needs_care
+from structjson.targets.shape import Form, Json, Path, Shape
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Misfit(Exception):
+    """A value that the target refuses. `blamed` holds the paths of the parts that would have to change."""
+
+    def __init__(self, problems: Sequence[tuple[Path, str]], blamed: Sequence[Path] = ()) -> None:
+        self.problems = problems
+        self.blamed = blamed
+
+
+class Target(ABC, Generic[T_co]):
+    def __init__(self, spec: Any, shape: Shape) -> None:
+        self.spec = spec
+        self.shape = shape
+        self.needs_care = needs_care(shape)
+        self._parts: dict[Shape | Form, Target[Any]] = {}
+
+    @property
+    @abstractmethod
+    def schema(self) -> dict[str, Any]:
+        """The target as a JSON Schema. It is shared, so never change it."""
+
+    @property
+    def name(self) -> str:
+        return str(self.schema.get("title", ""))
+
+    @abstractmethod
+    def validate(self, value: Json, encoded: bytes | None, context: Any) -> T_co:
+        """The user's object for `value`, or `Misfit`. `encoded` is the same value as JSON, if at hand."""
+
+    @abstractmethod
+    def _compile_part(self, source: Any, shape: Shape) -> Target[Any]: ...
+
+    def part(self, place: Shape | Form) -> Target[Any]:
+        """The target for one place within this one, such as the items of a list."""
+        if place not in self._parts:
+            shape = place if isinstance(place, Shape) else Shape(lambda: [place])
+            self._parts[place] = self._compile_part(place.source, shape)
+        return self._parts[place]
+
+    def form_that_ignored_keys(self, result: object, path: Path, given: dict[str, Json]) -> Form | None:
+        """The form that the object at `path` became, unless its validators made use of unknown keys."""
+        return None
