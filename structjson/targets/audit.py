@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import chain
 from math import isfinite
 
-import jiter
+from pydantic_core import PydanticSerializationError, to_json
 
 from structjson.targets.shape import Form, Json, Shape
 
@@ -37,10 +37,9 @@ def needs_care(shape: Shape) -> _Check:
 
 def _holds_infinity(values: list[Json]) -> bool:
     try:
-        jiter.to_json(values, allow_inf_nan=False)
-    except ValueError:
+        return b"Infinity" in to_json(values)
+    except PydanticSerializationError:
         return True
-    return False
 
 
 def _has_float(values: list[Json]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-import jiter
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from structjson.errors import ConfigError
 from structjson.targets.target import Target
@@ -66,8 +66,8 @@ def compile_target(spec: Any) -> Target[Any]:
 def _frozen(schema: object) -> bytes:
     """A schema's present content, so that one that the caller changes is never served stale."""
     try:
-        return jiter.to_json(schema)
-    except (TypeError, ValueError) as error:
+        return to_json(schema)
+    except PydanticSerializationError as error:
         raise ConfigError(f"The target is not a usable JSON Schema: {error}") from error
 
 
@@ -83,4 +83,4 @@ def _for_type_form(spec: Hashable, spelling: str) -> Target[Any]:
 def _for_schema(schema: bytes, validator: _ByIdentity | None) -> Target[Any]:
     from structjson.targets.schema_target import compile_schema  # its library is slow to import
 
-    return compile_schema(jiter.from_json(schema), validator and validator.held)
+    return compile_schema(from_json(schema), validator and validator.held)

@@ -137,6 +137,10 @@ class Shape:
         """Whether no value here can hide a lost key or digit."""
         return self.kinds <= {"string", "boolean", "null"}
 
+    @cached_property
+    def takes_any_text(self) -> bool:
+        return any(form.kind in ("string", "any") and form.choices is None for form in self.forms)
+
     def takes(self, value: Json) -> bool:
         return any(form.takes(value) for form in self.forms)
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 from structjson.targets.audit import needs_care
-from structjson.targets.shape import Form, Json, Path, Shape
+from structjson.targets.shape import KINDS, Form, Json, Path, Shape
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -25,6 +25,8 @@ class Target(ABC, Generic[T_co]):
         self.spec = spec
         self.shape = shape
         self.needs_care = needs_care(shape)
+        kinds = shape.kinds | ({"integer"} if "number" in shape.kinds else set())
+        self.root_types = {type_ for type_, kind in KINDS.items() if kind in kinds or "any" in kinds}
         self._parts: dict[Shape | Form, Target[Any]] = {}
 
     @property

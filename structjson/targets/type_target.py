@@ -5,9 +5,16 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-import jiter
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
-from pydantic_core import ErrorDetails, PydanticOmit, SchemaError, SchemaValidator, ValidationError
+from pydantic_core import (
+    ErrorDetails,
+    PydanticOmit,
+    PydanticSerializationError,
+    SchemaError,
+    SchemaValidator,
+    ValidationError,
+    to_json,
+)
 
 from structjson.errors import ConfigError
 from structjson.targets.shape import Form, Json, Path, Shape
@@ -99,8 +106,8 @@ def _without_root(value: Any) -> object:
 
 def _encode(value: Json) -> bytes:
     try:
-        return jiter.to_json(value)
-    except ValueError as error:
+        return to_json(value)
+    except PydanticSerializationError as error:
         raise Misfit([((), f"not valid Unicode text: {error}")]) from None
 
 

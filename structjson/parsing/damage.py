@@ -1,0 +1,168 @@
+"""Makes a candidate of whatever opens with a bracket and is not one intact value, or leaves it as prose.
+
+A candidate that is broken or cut keeps its whole extent, so that no piece of it can pass for the answer.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from structjson.parsing.candidates import Candidate
+from structjson.parsing.escapes import unescape
+from structjson.parsing.markers import LONE_CLOSER
+from structjson.parsing.native import Native
+from structjson.parsing.strings import INVISIBLE, QUOTES, Broken, Cut, skip
+from structjson.parsing.syntax import Reader
+from structjson.parsing.values import Spellings, leaves
+
+if TYPE_CHECKING:
+    from structjson.parsing.scanner import Scanner
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+'
+_SURPLUS_BRACES = re.compile(r"\{+(?=\{\{)")
+_ESCAPED_START = re.compile(r'(?:[{\[]|\s|\\n){1,60}+\\"')
+_ESCAPED_BODY = re.compile(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
+_UNDECIDED_START = re.compile(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")
+_MORE_MEMBERS = re.compile(
+    r"""\s*+(?:,\s*+(?:["'][^"'\n]*+["']\s*+:|"[^"\n]*+"?\s*+\Z)|"\w++":\s*+(?:["{\[\d-]|true|false|null))"""
+)
+_MAY_HAVE_MORE = re.compile(r"""\s*+(?:,\s*+)?(?:["'][^"'\n]{0,100}+["']?\s*+(?::\s*+\w{0,5})?)?\Z""")
+_BRACKET = re.compile(rf'{_STRING}"|\\.|([{{\[｛［])|([}}\]｝］])|(?<=\n)[ \t]*+(```)|({LONE_CLOSER})')
+_CLOSER_OUTSIDE_STRING = re.compile(rf'{_STRING}(?:"(?=\s*+(?:[,:}}\]]|\Z))|\\?\Z)|\\.|({LONE_CLOSER})')
+_DATA_START = re.compile(rf"(?:[{{\[｛［][\s{INVISIBLE}]*+)++[{QUOTES}]")
+
+
+class DamageReader:
+    def __init__(self, size: int, live: bool) -> None:
+        self.reader: Reader | None = None  # of the candidate that is still being read
+        self.grown: str | None = None  # the raw start of the string that it is in
+        self.begun: list[Reader] = []  # for streams: every reader begun since this was last emptied
+        self._spellings: Spellings = {}
+        self._native = None if live else Native(size, self._spellings)
+        self._start = 0
+
+    def shift(self, drop: int) -> None:
+        self._start = max(0, self._start - drop)
+        if self.reader:
+            self.reader.at -= drop
+
+    def begin(self, scanner: Scanner, start: int, final: bool) -> bool:
+        text = scanner.text
+        if (start_of_last_two := skip(_SURPLUS_BRACES, text, start)) > start:
+            scanner.at = start_of_last_two
+            return True
+        if not final and _UNDECIDED_START.match(text, start):
+            return False
+        if _ESCAPED_START.match(text, start):
+            return self._read_escaped(scanner, start, final)
+        self._start, self.reader = start, Reader(start, self._spellings, self._native)
+        if scanner.live:
+            self.reader.lists = []
+            self.begun.append(self.reader)
+        return True
+
+    def go_on(self, scanner: Scanner, final: bool) -> bool:
+        reader, text = self.reader, scanner.text
+        assert reader
+        self.grown = None
+        try:
+            if reader.value is None or reader.stack:
+                reader.read(text, final)
+            while type(reader.value) is dict and _MORE_MEMBERS.match(text, reader.at):
+                reader.reopen(reader.value.copy())
+                reader.read(text, final)
+        except Cut as cut:
+            self.grown = cut.grown
+            return final and self._fail(scanner, reader, None, final)
+        except Broken as broken:
+            return self._fail(scanner, reader, broken, final)
+        if not final and type(reader.value) is dict and _MAY_HAVE_MORE.match(text, reader.at):
+            return False
+        self.reader = None
+        scanner.add(self._candidate(reader, self._start, reader.at))
+        return True
+
+    def _candidate(self, reader: Reader, start: int, end: int) -> Candidate:
+        candidate = Candidate(reader.snapshot(), start, end, None)
+        candidate.repairs, candidate.conflict = reader.repairs, reader.conflict
+        candidate.spellings, candidate.last_key = self._spellings, reader.key if reader.stack else None
+        if reader.stack[1:]:
+            candidate.last_key = reader.stack[1].key
+        return candidate
+
+    def _fail(self, scanner: Scanner, reader: Reader, broken: Broken | None, final: bool) -> bool:
+        text, start = scanner.text, self._start
+        stop = broken.at if broken else len(text)
+        candidate = self._candidate(reader, start, stop)
+        if not _was_data(text, candidate, broken is None):
+            self.reader, scanner.at = None, max(start + 1, reader.at if broken else stop)
+            return True
+        end = _extent(text, stop, len(reader.stack)) if broken else None
+        if end is None and not final:
+            return False
+        self.reader, candidate.end = None, len(text) if end is None else end
+        closers = [m.start() for m in _CLOSER_OUTSIDE_STRING.finditer(text, start, candidate.end) if m[1]]
+        if closers:  # it was a draft, and the reasoning ended before it did
+            scanner.at = closers[-1]
+            return True
+        candidate.cut = end is None and not (broken and stop == len(text))
+        candidate.fault = (stop, broken.message) if broken else None
+        scanner.add(candidate)
+        return True
+
+    def _read_escaped(self, scanner: Scanner, start: int, final: bool) -> bool:
+        """JSON that was written as the inside of a string, with every quote escaped."""
+        text = scanner.text
+        end = skip(_ESCAPED_BODY, text, start)
+        if not final and end + 3 > len(text):
+            return False
+        inner, reader = unescape(text[start:end], '"')[0], Reader(0, self._spellings, None)
+        fault, cut = None, False
+        try:
+            reader.read(inner, True)
+        except Cut:
+            cut = True
+        except Broken as broken:
+            fault = start, broken.message
+        if not (cut or fault) and any(bracket in inner[reader.at :] for bracket in "{}[]"):
+            fault = start, "more follows the escaped JSON"
+        candidate = self._candidate(reader, start, end)
+        candidate.repairs = [("encoded_json", start), *((kind, start) for kind, _ in reader.repairs)]
+        candidate.cut, candidate.fault = cut, fault
+        scanner.add(candidate)
+        return True
+
+
+def read_with_spellings(candidate: Candidate) -> None:
+    """Reads an intact candidate again, this time keeping how its numbers were spelled."""
+    text, spellings = (candidate.encoded or b"").decode(), Spellings()
+    reader = Reader(0, spellings, Native(len(text), spellings))
+    reader.read(text, True)
+    candidate.value, candidate.spellings = reader.value, spellings
+
+
+def _was_data(text: str, candidate: Candidate, cut: bool) -> bool:
+    """Whether a bracket that led nowhere opened JSON, as opposed to `{name}` or `[0, 1)` in prose."""
+    start = candidate.start
+    if _DATA_START.match(text, start):
+        return True
+    line = text[max(0, start - 40) : start].rpartition("\n")[2]
+    starts_line = not line.strip() or line.rstrip().endswith((">", ":", "：", "```", "```json"))
+    has_words = any(kind == "bare_word" for kind, _ in candidate.repairs)
+    has_values = next(leaves(candidate.value), ...) is not ... and not has_words
+    if text[start] in "{｛":
+        return (has_values or (starts_line and bool(candidate.value or candidate.last_key))) or cut
+    has_object = any(type(item) is dict and item for item in candidate.value)
+    return has_object or (starts_line and (has_values or cut))
+
+
+def _extent(text: str, at: int, depth: int) -> int | None:
+    """Where a broken value ends, going by its brackets alone; None if it never does."""
+    for token in _BRACKET.finditer(text, at):
+        if token[3] or token[4]:
+            return token.start()
+        depth += 1 if token[1] else -1 if token[2] else 0
+        if depth == 0:
+            return token.end()
+    return None

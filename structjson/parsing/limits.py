@@ -1,0 +1,14 @@
+"""The stated limits of the parser."""
+
+from structjson.errors import LimitError
+
+MAX_CHARACTERS = 16_000_000
+MAX_DEPTH = 200  # as deep as Pydantic reads
+MAX_DIGITS = 4300  # as long as Python reads an integer
+
+_UNITS = {"size": "characters", "depth": "levels of nesting", "digits": "digits in a number"}
+
+
+def past_limit(limit: str, size: int) -> LimitError:
+    message = f"The reply has more than {size:,} {_UNITS[limit]}; ask for a smaller answer."
+    return LimitError(message, limit=limit, size=size)

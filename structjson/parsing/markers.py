@@ -1,0 +1,91 @@
+"""The markers that models put around their reasoning and their answers, as data."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+
+class Block:
+    """One way of marking reasoning, in regular expressions.
+
+    `lone` is the closer that ends reasoning even without an opener, which a chat template may have
+    written. `unfinished` matches the end of a stream that may turn out to be a marker.
+    """
+
+    def __init__(
+        self, opener: str, closer: str, lone: str | None = None, unfinished: str = r"[<\[◁]\S{0,60}\Z"
+    ) -> None:
+        self.opener = opener
+        self.closer = closer
+        self.lone = closer if lone is None else lone
+        self.unfinished = unfinished
+
+    @cached_property
+    def edge(self) -> re.Pattern[str]:
+        return re.compile(f"{self.closer}|{self.opener}")
+
+    @cached_property
+    def opens(self) -> re.Pattern[str]:
+        return re.compile(self.opener)
+
+
+_TAG = (
+    r"(?i:(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reasoning|reflection|scratchpad|analysis)(?::\w{1,20})?)"
+)
+_HARMONY_FINAL = r"<\|channel\|>final ?(?:<\|constrain\|> ?\w+)?<\|message\|>"
+
+BLOCKS = (
+    Block(rf"<{_TAG}>", rf"</{_TAG}>"),
+    Block(r"\[THINK\]", r"\[/THINK\]"),
+    Block("◁think▷", "◁/think▷"),
+    Block(r"<\|channel\|>analysis<\|message\|>", rf"<\|end\|>|{_HARMONY_FINAL}", _HARMONY_FINAL),
+    Block(r"\Aanalysis(?=[^\sa-z:])", "assistantfinal", unfinished=r"a[a-z]{0,14}\Z"),  # its tokens stripped
+    Block(r"<\|channel>thought", r"<channel\|>"),
+    Block(r"<\|open\|>think<\|sep\|>", r"<\|close\|>think<\|sep\|>"),
+    Block(r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
+    Block(r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
+    Block(r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),
+    Block(r"<\|content_thinking\|>", r"<\|end_message\|>", ""),
+    Block("Here(?: is|'s) my thought process:", "Here(?: is|'s) my response:", "", r"H[a-z' :]{0,22}\Z"),
+)
+
+# Stripped wherever they stand outside JSON.
+SPECIAL_TOKENS = (
+    r"<\|start_header_id\|>\w+<\|end_header_id\|>",
+    r"<\|(?:im_)?start\|>assistant",
+    r"<\|channel\|>commentary[^<\n]{0,100}",
+    r"<\|constrain\|> ?\w+",
+    r"<\|(?:open|close)\|>\w+<\|sep\|>",
+    r"<[|｜][^\s<>]{1,40}[|｜]>",
+    r"<start_of_turn>model",
+    r"</?(?:answer|output|response|result|json|tool_call|s|eos|bos|pad|end_of_turn)>",
+    r"\[/?(?:INST|TOOL_CALLS)\]",
+)
+# How every marker above begins. Searching for these is much quicker than for the markers.
+MARKER_STARTS = ("<", r"\[", "◁", "assistantfinal", "analysis", "Here is my", "Here's my")
+LONGEST_MARKER = 130
+
+# A tool call may follow reasoning that was never closed.
+TOOL_CALL_AT_END = re.compile(
+    r"<tool_call>(?=\s*+\{(?:(?!<tool_call>).)*\}\s*+(?:</tool_call>\s*+)?\Z)", re.S
+)
+
+MARKER = re.compile(
+    "|".join(
+        [f"(?P<open{index}>{block.opener})" for index, block in enumerate(BLOCKS)]
+        + [f"(?P<lone>{(LONE_CLOSER := '|'.join(block.lone for block in BLOCKS if block.lone))})"]
+        + [f"(?P<token>{'|'.join(SPECIAL_TOKENS)})"]
+    )
+)
+BLOCK_BY_GROUP = {f"open{index}": block for index, block in enumerate(BLOCKS)}
+
+_NAMED = re.compile(r" (?:tags?|blocks?|tokens?|markers?)\b| ?标签")
+
+
+def is_mention(text: str, start: int, end: int) -> bool:
+    """Whether a marker is being talked about, not used."""
+    before, after = text[start - 1 : start], text[end : end + 1]
+    if before and before in "`\"'“‘" and after and after in "`\"'”’":
+        return not text.startswith("```", end)
+    return _NAMED.match(text, end) is not None

@@ -1,0 +1,168 @@
+"""Where a string ends, when its quotes may be of any kind and inner ones may lack their backslash.
+
+A quote ends the string unless it opens a quotation, closes one, or is an inch mark or apostrophe. A
+reading that would swallow a key, or leave a quotation open, is refused: that is a lost quote instead.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+# Each opening quote, with the quotes that may close it.
+CLOSERS = {
+    '"': '"',
+    "'": "'",
+    "“": '”“"',
+    "”": '”"',
+    "„": '“”"',
+    "‘": "’‘'",
+    "’": "’'",
+    "＂": '＂"',
+    "«": "»",
+    "「": "」",
+    "『": "』",
+    "`": "`",
+}
+QUOTES = "".join({*CLOSERS, *"".join(CLOSERS.values())})
+INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060"
+_DEEPEST_QUOTATION = 4
+
+_GAP = rf"[\s{INVISIBLE}]*+"
+_CLOSER = r"[}\]｝］]"
+_KEY = rf"(?:[{QUOTES}][^{QUOTES}\n]{{0,200}}+[{QUOTES}]|[\w$-]{{1,200}}+[{QUOTES}]?)\s*+[:：]"
+_AFTER_COMMA = rf"[{QUOTES}{{\[｛［(\d/#-]|{_CLOSER}|{_KEY}|(?i:true|false|null|none)\b|\\n|\Z"
+_STRUCTURE = re.compile(
+    rf"{_GAP}(?:[,，]{_GAP}(?:{_AFTER_COMMA})|{_CLOSER}|\)\s*+(?:[,)]|{_CLOSER})|\\n\s*+{_CLOSER}|```|\Z)"
+    rf"|\s++(?://|/\*|#\s|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
+)
+_UNDECIDED = re.compile(rf"{_GAP}(?:[,，)]{_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
+_SWALLOWED_KEY = re.compile(
+    r"""[,，{\n]\s*+(?:["'“][^"'“”\n]{0,200}+["'”]|\w++)\s*+[:：]\s*+(?:["'“\[{\d-]|true|false|null|\Z)"""
+)
+_QUOTED_KEY = re.compile(r"""[,，{]\s*+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|“[^“”\n]{0,200}+”)\s*+[:：]""")
+_CONCATENATION = re.compile(r"\s*+\+(?!\d)")
+_BEFORE_OPENER = "([{<=:,;（【：，、—/"
+_TRIPLE_BODY = {
+    quote: re.compile(rf"(?:[^\\{quote}]++|\\.|{quote}(?!{quote * 2}(?!{quote})))*+", re.S) for quote in "\"'"
+}
+_PATH_TO_QUOTE = re.compile(r'[A-Za-z]:(?:\\[^\\"\n]++)*+\\(?=")')
+
+
+class Cut(Exception):
+    """The text ended before the value did. `grown` is the raw start of an unfinished string."""
+
+    def __init__(self, grown: str | None = None) -> None:
+        self.grown = grown
+
+
+class Broken(Exception):
+    """Syntax that no repair can read without guessing. Everything up to `at` has been looked at."""
+
+    def __init__(self, at: int, message: str) -> None:
+        self.at = at
+        self.message = message
+
+
+@cache
+def _run_without(quotes: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:[^\\{quotes}]++|\\.)*+", re.S)
+
+
+def skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    """The end of what `pattern` matches at `at`."""
+    match = pattern.match(text, at)
+    return match.end() if match else at
+
+
+def string_body(text: str, at: int, final: bool) -> tuple[str, int, str | None]:
+    """The raw body of the string that opens at `at`, its end, and the repair that finding it took."""
+    quote = text[at]
+    if quote in _TRIPLE_BODY and text.startswith(quote * 3, at):
+        end = skip(_TRIPLE_BODY[quote], text, at + 3)
+        if not text.startswith(quote * 3, end):
+            raise Cut(text[at + 3 :].rstrip(quote))
+        return text[at + 3 : end], end + 3, "quotes"
+    start = at + 1
+    run = _run_without(CLOSERS[quote] + quote)
+    end = skip(run, text, start)
+    if not (_is_quote(text, end) and _STRUCTURE.match(text, end + 1)):
+        if final and (mistyped := _mistyped_closer(text, start, end)):
+            return text[start:mistyped], mistyped + 1, "quotes"
+    end, inner = _closing_quote(text, start, end, run, final)
+    return text[start:end], end + 1, "inner_quote" if inner else None
+
+
+def _is_quote(text: str, at: int) -> bool:
+    return at < len(text) and text[at] != "\\"
+
+
+def _mistyped_closer(text: str, start: int, end: int) -> int | None:
+    """A closer that was missed: the quote after a path's last backslash, or a curly one."""
+    if text[start - 1] != '"':
+        return None
+    path, curly = _PATH_TO_QUOTE.match(text, start), text.rfind("”", start, end)
+    if path and _STRUCTURE.match(text, path.end() + 1):
+        return path.end()
+    if curly < 0 or text.count("“", start, end) >= text.count("”", start, end):
+        return None
+    follows = _STRUCTURE.match(text, curly + 1)
+    ends_text = not _is_quote(text, end) and not text[curly + 1 :].strip("}] \t\r\n`")
+    return curly if follows and (follows.end() > end or ends_text) and curly + 1 < len(text) else None
+
+
+def _closing_quote(text: str, start: int, at: int, run: re.Pattern[str], final: bool) -> tuple[int, bool]:
+    opener, first, depth, passed_structure = text[start - 1], at, 0, False
+    while _is_quote(text, at):
+        if not final and _UNDECIDED.match(text, at + 1):
+            raise Cut(text[start:at])
+        structure = _STRUCTURE.match(text, at + 1)
+        if depth == 0 and structure:
+            break
+        step = _depth_step(text, start, at, depth)
+        if step is None:
+            break
+        depth += step
+        passed_structure |= structure is not None and at + 1 < len(text)
+        if depth > _DEEPEST_QUOTATION:
+            raise Broken(at, "this string's quotes do not pair up")
+        at = skip(run, text, at + 1)
+    else:
+        if passed_structure and final and text.rstrip().endswith(("}", "]", "`")):
+            raise Broken(len(text), "a string has an unescaped or missing quote")
+        raise Cut(text[start:])
+    if at == first:
+        return at, False
+    if _QUOTED_KEY.search(text, start, at + 3) or _swallows_bare_key(text, first, at):
+        raise Broken(at, "a string has an unescaped or missing quote")
+    return at, opener in "\"'"
+
+
+def _swallows_bare_key(text: str, first: int, end: int) -> bool:
+    return _SWALLOWED_KEY.match(text, first + 1, end) is not None
+
+
+def _depth_step(text: str, start: int, at: int, depth: int) -> int | None:
+    """How the quote at `at` changes the depth of quotations, or None if it can only end the string."""
+    quote, before, after = text[at], text[at - 1], text[at + 1 : at + 2]
+    apostrophe = quote in "'’"
+    if apostrophe and before.isalnum() and after.isalnum():
+        return 0
+    if quote in "“‘«「『„":
+        return 1
+    if depth:
+        return 1 if before.isspace() and after.isalnum() else -1
+    if quote in "”»」』":
+        return None
+    if _CONCATENATION.match(text, at + 1):
+        return None
+    if before.isdigit() or (apostrophe and before.isalpha()) or _closes_curly(text, start, at):
+        return 0
+    if before.isspace():
+        return None if after.isspace() else 1
+    return 1 if at == start or before in _BEFORE_OPENER or after.isalnum() or not before.isascii() else None
+
+
+def _closes_curly(text: str, start: int, at: int) -> bool:
+    recent = text[max(start, at - 400) : at]
+    return max(recent.rfind("„"), recent.rfind("“")) > max(recent.rfind("”"), recent.rfind('"'))

@@ -1,0 +1,294 @@
+"""The grammar of objects and arrays, with its repairs. One reader serves whole texts and streams.
+
+The reader works in steps of one member or one closer. A step that runs out of text changes nothing,
+so it is simply taken again when more has come.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from structjson.parsing.limits import MAX_DEPTH, past_limit
+from structjson.parsing.native import Native
+from structjson.parsing.strings import Broken, Cut
+from structjson.parsing.tokens import (
+    read_key,
+    read_string,
+    read_unquoted,
+    skip_gap,
+    starts_string,
+)
+from structjson.parsing.values import Spellings, same_json
+from structjson.targets import Json, Path
+
+_OPENERS = {"{": "}", "｛": "}", "[": "]", "［": "]", "(": ")"}
+_CLOSERS = {"}": "}", "｝": "}", "]": "]", "］": "]", ")": ")"}
+# Ways of writing that run through a whole reply, so they are named once.
+_STYLES = {"quotes", "bare_key", "python_literal", "full_width", "white_space"}
+
+# The commonest steps, each as one match. What they leave goes to the careful functions.
+_W = r"[ \t\r\n]*+"
+_END = rf"{_W}(?:,|(?=[}}\]]))"
+_STRING_END = rf"""{_W}(?:,(?={_W}(?:["'{{\[0-9/]|\w++:))|(?=[}}\]]))"""
+_VALUE = (
+    rf'(?:"([^"\\\x00-\x1f]*+)"{_STRING_END}'
+    rf"|'([^'\\\x00-\x1f]*+)'{_STRING_END}"
+    rf"|(-?(?:0|[1-9][0-9]{{0,99}}+)){_END}"
+    rf"|(-?(?:0|[1-9][0-9]{{0,99}}+)\.[0-9]{{1,99}}+){_END}"
+    rf"|(true|false|null|True|False|None){_END}"
+    r"|(?=([{\[])))"
+)
+_KEY = r"""(?:"([^"\\\x00-\x1f]*+)"|'([^'\\\x00-\x1f]*+)'|([^\W\d]\w*+))"""
+_MEMBER = re.compile(rf"{_W}(?:{_KEY}:{_W}{_VALUE}|(\}}))").match
+_ITEM = re.compile(rf"{_W}(?:()()(){_VALUE}|(\]))").match
+_DOUBLE, _SINGLE, _INTEGER, _FLOAT, _LITERAL, _OPEN, _CLOSE = range(4, 11)
+_LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
+_CLOSING_FENCE = re.compile(r"```++(?![\w{\[])")
+_SECOND_BRACE = re.compile(r"\s*+\}")
+
+
+class Frame:
+    """An object or array that is still open. It joins its parent, under `key`, when it closes."""
+
+    __slots__ = ("closer", "doubled", "key", "node")
+
+    def __init__(self, key: str, closer: str) -> None:
+        self.node: Any = {} if closer == "}" else []
+        self.key = key
+        self.closer = closer
+        self.doubled = False
+
+
+class Reader:
+    """Reads one object or array. `read` raises `Cut` if it needs more text, or `Broken`."""
+
+    def __init__(self, at: int, spellings: Spellings, native: Native | None) -> None:
+        self.at = at
+        self.stack: list[Frame] = []
+        self.value: Json = None
+        self.repairs: list[tuple[str, int | str]] = []
+        self.styles: set[str] = set()
+        self.conflict: tuple[str, Json, Json] | None = None
+        self.key: str | None = None  # of the member being read
+        self.lists: list[tuple[Path, list[Json]]] | None = None  # for streams: the outermost lists
+        self.spellings = spellings
+        self.steps = 0  # grows whenever the value does
+        self.in_prose = False  # for streams: it may be a citation or the like
+        self._native = native
+        self._ready = True  # for a member, as opposed to a comma
+
+    def note(self, kind: str, at: int) -> None:
+        if kind not in self.styles:
+            self.repairs.append((kind, at))
+            if kind in _STYLES:
+                self.styles.add(kind)
+
+    def read(self, text: str, final: bool) -> None:
+        if not self.stack:
+            self.at = self._open(text, self.at, "")
+        while self.stack:
+            if self._ready:
+                self._plain_steps(text, final)
+            if self.stack:
+                self.key = None
+                self._careful_step(text, final)
+
+    def reopen(self, value: dict[str, Json]) -> None:
+        """Goes on with an object that a stray brace closed too soon."""
+        self.note("stray_closer", self.at - 1)
+        self.stack.append(Frame("", "}"))
+        self.stack[0].node = value
+        self._ready = False
+
+    def snapshot(self, grown: str | None = None) -> Json:
+        """A copy of what has arrived whole, and of the string being written. Closed parts are shared."""
+        child, key = grown, self.key or ""
+        for frame in reversed(self.stack):
+            node = frame.node.copy()
+            if child is not None and frame.closer == "}":
+                node[key] = child
+            elif child is not None:
+                node.append(child)
+            child, key = node, frame.key
+        return child if self.stack else self.value
+
+    def _plain_steps(self, text: str, final: bool) -> None:
+        stack, styles, start = self.stack, self.styles, self.at
+        at = start
+        node = stack[-1].node
+        in_object = type(node) is dict
+        while match := (_MEMBER if in_object else _ITEM)(text, at):
+            found, key = match.lastindex, match[1]
+            if key is None and found != _CLOSE:
+                key, style = (match[3], "bare_key") if match[2] is None else (match[2], "quotes")
+                if style not in styles:
+                    self.note(style, match.start(3 if match[2] is None else 2))
+            value: Json = match[found or 0]
+            if found == _DOUBLE:
+                pass
+            elif found == _SINGLE:
+                if "quotes" not in styles:
+                    self.note("quotes", match.start(_SINGLE))
+            elif found == _INTEGER:
+                value = int(value)
+            elif found == _FLOAT:
+                value = float(value)
+                self.spellings[id(value)] = value, match[_FLOAT]
+            elif found == _LITERAL:
+                if value[0] < "a":
+                    self.note("python_literal", match.start(_LITERAL))
+                value = _LITERALS[value]
+            else:
+                self.at = at
+                if found == _OPEN:
+                    at = self._open(text, match.end(), key)
+                elif stack[-1].closer == value:
+                    if text[at - 1] == ",":
+                        self.note("trailing_comma", at - 1)
+                    at = self._close(text, match.end(), final)
+                else:
+                    break
+                if not stack or not (self._ready or text.startswith(",", at)):
+                    break
+                at += not self._ready
+                self._ready = True
+                node = stack[-1].node
+                in_object = type(node) is dict
+                continue
+            at = match.end()
+            if not in_object:
+                node.append(value)
+            elif key not in node:
+                node[key] = value
+            else:
+                self._add(key, value, at)
+        self.steps += at != start
+        self.at = at
+
+    def _careful_step(self, text: str, final: bool) -> None:
+        frame, start = self.stack[-1], self.at
+        at = skip_gap(text, start, self.note)
+        mark = text[at]
+        after_comma = text[start - 1] in ",，"
+        if mark in "，｝］":
+            self.note("full_width", at)
+        if mark in ",，":
+            if self._ready and frame.closer != "}":
+                raise Broken(at, "an item is missing before this comma")
+            if self._ready:
+                self.note("extra_comma", at)
+            self.at, self._ready = at + 1, True
+        elif mark in _CLOSERS:
+            if after_comma:
+                self.note("trailing_comma", start - 1)
+            self.at = self._closer(text, at, after_comma, final)
+        elif mark == "`" and (text.startswith("```", at) or text[at:] in ("`", "``")):
+            self._fence(text, at, after_comma, final)
+        elif mark == "{" and frame.closer == "}" and not (frame.node or frame.doubled):
+            self.note("doubled_brace", at)
+            frame.doubled, self.at = True, at + 1
+        else:
+            if not self._ready:
+                _allow_missing_comma(text, start, at, frame)
+                self.note("missing_comma", at)
+            self._member(text, at, final)
+
+    def _member(self, text: str, at: int, final: bool) -> None:
+        key, in_object = "", self.stack[-1].closer == "}"
+        if in_object:
+            key, at = read_key(text, at, self.note)
+            self.key = key
+            at = skip_gap(text, at, self.note)
+        if text[at] in _OPENERS:
+            self.at = self._open(text, at, key)
+            return
+        if starts_string(text, at):
+            value, end = read_string(text, at, final, self.note)
+        else:
+            value, end = read_unquoted(text, at, in_object, self.spellings, self.note)
+        self._add(key, value, at)
+        self.at, self._ready = end, False
+
+    def _open(self, text: str, at: int, key: str) -> int:
+        stack, mark = self.stack, text[at]
+        if len(stack) >= MAX_DEPTH:
+            raise past_limit("depth", MAX_DEPTH)
+        if mark not in "{[":
+            self.note("python_literal" if mark == "(" else "full_width", at)
+        elif self._native and stack and not self.styles:
+            if intact := self._native.read(text, at, MAX_DEPTH - len(stack)):
+                self._add(key, intact[0], at)
+                self._ready = False
+                return intact[1]
+        self.steps += 1
+        stack.append(Frame(key, _OPENERS[mark]))
+        if (
+            self.lists is not None
+            and [f.closer == "}" for f in stack].count(False) == 1
+            and mark not in "{｛"
+        ):
+            self.lists.append((tuple(frame.key for frame in stack[1:]), stack[-1].node))
+        self._ready = True
+        return at + 1
+
+    def _closer(self, text: str, at: int, after_comma: bool, final: bool) -> int:
+        frame, mark = self.stack[-1], _CLOSERS[text[at]]
+        if mark == ")" == frame.closer and len(frame.node) == 1 and not after_comma:
+            raise Broken(at, "a value in parentheses is an expression")
+        if mark == frame.closer:
+            return self._close(text, at + 1, final)
+        if text[self.at - 1] != mark or self._ready:
+            raise Broken(at, f"expected {frame.closer}")
+        self.note("stray_closer", at)
+        return at + 1
+
+    def _close(self, text: str, end: int, final: bool) -> int:
+        frame = self.stack[-1]
+        if frame.doubled:
+            if second := _SECOND_BRACE.match(text, end):
+                end = second.end()
+            elif not final and not text[end : end + 80].strip():
+                raise Cut
+        self.stack.pop()
+        if self.stack:
+            self._add(frame.key, frame.node, end)
+        else:
+            self.value, self.steps = frame.node, self.steps + 1
+        self._ready = False
+        return end
+
+    def _fence(self, text: str, at: int, after_comma: bool, final: bool) -> None:
+        """A closing fence shows that the model was done, so the closers that it forgot can be supplied."""
+        fence = _CLOSING_FENCE.match(text, at)
+        if not text[at : at + 20].strip("`") and not (final and fence):
+            raise Cut
+        if not fence or after_comma or not self.stack[-1].node:
+            raise Broken(at, "the JSON stops short of its end")
+        self.note("missing_closer", at)
+        while self.stack:
+            self.stack[-1].doubled = False
+            self.at = self._close(text, at, final)
+
+    def _add(self, key: str, value: Json, at: int) -> None:
+        self.steps += 1
+        node = self.stack[-1].node
+        if type(node) is list:
+            node.append(value)
+        elif key not in node:
+            node[key] = value
+        elif same_json(node[key], value):
+            self.note("duplicate_key", at)
+        else:
+            self.conflict = self.conflict or (key, {key: node[key]}, {key: value})
+
+
+def _allow_missing_comma(text: str, start: int, at: int, frame: Frame) -> None:
+    """A comma is supplied only where the two sides cannot be one value, as `1 000` or `"a""b"` can."""
+    gap = text[start:at]
+    if frame.closer == "}" or "\n" in gap:
+        allowed = frame.closer == "}" or not text[at].isalpha()
+    else:
+        allowed = text[at] in "{[" if text[start - 1] in "}]" else bool(gap) and starts_string(text, at)
+    if not allowed:
+        raise Broken(at, "expected a comma")

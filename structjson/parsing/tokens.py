@@ -1,0 +1,153 @@
+"""The keys and scalars that are not plain JSON. Each function reads one, at an offset of the text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from structjson.parsing.escapes import unescape
+from structjson.parsing.limits import MAX_DIGITS, past_limit
+from structjson.parsing.strings import CLOSERS, INVISIBLE, QUOTES, Broken, Cut, skip, string_body
+from structjson.parsing.values import Spellings
+from structjson.targets import Json
+
+Note = Callable[[str, int], None]
+
+LITERALS: dict[str, Json] = {"true": True, "false": False, "null": None, "none": None}
+_NOT_WORDS = {"undefined", "nan", "infinity", "inf", "nil"}
+
+_PLAIN_GAP = re.compile(r"[ \t\r\n]*+")
+_ODD_GAP = re.compile(rf"(?:[\s{INVISIBLE}]|\\[nrt])++")
+_COMMENT = re.compile(r"(?://|#(?![!-~]))[^\n]*+(?=\n)|/\*.*?\*/", re.S)
+_COMMENT_START = re.compile(r"//|/\*|#(?![!-~])|[/\\]\Z")
+_ELISION = re.compile(
+    r"(?://|/\*|#)\s*+(?:\.\.\.|…|(?:and |\d+ )*more (?:items|entries|rows|records|results)|[^\n]{0,12}省略)",
+    re.I,
+)
+
+_QUOTED_KEY = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：])')
+_SLOPPY_KEY = re.compile(rf'[{QUOTES}]((?:(?![:：,，{{}}\[\]"\n]).){{0,200}}?)[{QUOTES}](?=\s*+[:：])')
+_BARE_KEY = re.compile(rf"([\w$@][\w$.-]{{0,200}}+(?: [\w$.-]{{1,50}}+){{0,3}}+)[{QUOTES}]?(?=\s*+[:：])")
+_KEY_START = re.compile(
+    rf'(?:"(?:[^"\\\n]++|\\.?)*+"?|[{QUOTES}][^\n:"]{{0,200}}+"?|[\w$@][\w$. -]{{0,400}}+[{QUOTES}]?)\s*+\Z'
+)
+
+_NUMBER = re.compile(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+")
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
+_LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
+_WORD = re.compile(r"[^\W\d]\w*+(?:-\w++)*+")
+_MORE_WORDS = re.compile(r"(?: \w++(?:-\w++)*+)*+")
+_TOKEN_TO_END = re.compile(r"[\w.+-]*+\Z")
+_VALUE_END = re.compile(rf"[\s{INVISIBLE},，}}\])｝］]|//|/\*|```|\\n")
+_CONTROL = re.compile(r"[\x00-\x1f]")
+
+
+def skip_gap(text: str, at: int, note: Note) -> int:
+    """The offset of the next token, past white space and comments."""
+    while (at := skip(_PLAIN_GAP, text, at)) < len(text):
+        if match := _COMMENT.match(text, at):
+            if _ELISION.match(text, at):
+                raise Broken(at, "a comment stands in for items that were left out")
+            note("comment", at)
+        elif match := _ODD_GAP.match(text, at):
+            note("white_space", at)
+        elif _COMMENT_START.match(text, at):
+            break
+        else:
+            return at
+        at = match.end()
+    raise Cut
+
+
+def read_key(text: str, at: int, note: Note) -> tuple[str, int]:
+    """A key, and the offset past its colon."""
+    match = _QUOTED_KEY.match(text, at) or _SLOPPY_KEY.match(text, at) or _BARE_KEY.match(text, at)
+    if not match:
+        raise Cut if _KEY_START.match(text, at) else Broken(at, "expected a key and a colon")
+    if match.re is _BARE_KEY:
+        note("bare_key", at)
+    elif match.re is _SLOPPY_KEY or match[1] is None:
+        note("quotes", at)
+    colon = skip_gap(text, match.end(), note)
+    if text[colon] not in ":：":
+        raise Broken(colon, "expected a colon")
+    if text[colon] != ":":
+        note("full_width", colon)
+    return _unescaped(match[match.lastindex or 0], text[at], at, note), colon + 1
+
+
+def read_string(text: str, at: int, final: bool, note: Note) -> tuple[str, int]:
+    body, end, repair = string_body(text, at, final)
+    if text[at] != '"':
+        note("quotes", at)
+    if repair:
+        note(repair, at)
+    if _CONTROL.search(body):
+        note("control_character", at)
+    return _unescaped(body, text[at], at, note), end
+
+
+def _unescaped(body: str, quote: str, at: int, note: Note) -> str:
+    if "\\" not in body:
+        return body
+    body, repair = unescape(body, quote)
+    if repair:
+        note(repair, at)
+    return body
+
+
+def starts_string(text: str, at: int) -> bool:
+    return text[at] in CLOSERS and not text.startswith("``", at)
+
+
+def read_unquoted(text: str, at: int, in_object: bool, spellings: Spellings, note: Note) -> tuple[Json, int]:
+    """A number, a literal or a bare word. One at the very end may yet go on, so it is never whole."""
+    if _TOKEN_TO_END.match(text, at):
+        raise Cut
+    match = _NUMBER.match(text, at) or _WORD.match(text, at)
+    if not match:
+        raise Broken(at, "items were left out" if text.startswith(("...", "…"), at) else "expected a value")
+    token, end = match[0], match.end()
+    if match.re is _WORD and in_object and token.lower() not in LITERALS:
+        end = skip(_MORE_WORDS, text, end)
+        token = text[at:end]
+        if _TOKEN_TO_END.match(text, end + 1) and text[end : end + 1] in " -":
+            raise Cut
+    if not _VALUE_END.match(text, end):
+        raise Cut if text[end:] in ("/", "`", "``", "\\") else Broken(end, "not a JSON value")
+    if match.re is _WORD:
+        return _word(token, at, note), end
+    if _LEADING_ZERO.match(token):
+        # In a list this may be the tail of 1,000.
+        if not (in_object and token.isdigit()):
+            raise Broken(at, "a number cannot start with 0")
+        note("bare_word", at)
+        return token, end
+    if not _JSON_NUMBER.fullmatch(token):
+        note("number", at)
+    return number(token, spellings), end
+
+
+def _word(word: str, at: int, note: Note) -> Json:
+    lower = word.lower()
+    if lower in _NOT_WORDS:
+        raise Broken(at, f"{word} is not a JSON value")
+    if lower not in LITERALS:
+        note("bare_word", at)
+        return word
+    if word != lower or lower == "none":
+        note("python_literal", at)
+    if word == "none":  # as likely a label as a null
+        note("bare_word", at)
+        return word
+    return LITERALS[lower]
+
+
+def number(token: str, spellings: Spellings) -> int | float:
+    if len(token) > MAX_DIGITS:
+        raise past_limit("digits", MAX_DIGITS)
+    if token.lstrip("+-").isdigit():
+        return int(token)
+    value = float(token)
+    spellings[id(value)] = value, token
+    return value

@@ -1,0 +1,101 @@
+"""What models wrap around an answer, and whether a value is aimed at a target at all."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from structjson.parsing.candidates import is_schema_echo
+from structjson.targets import KINDS, Json, Shape, loose_key
+
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "function")
+_ENVELOPE_KEYS = {*_ARGUMENT_KEYS, "name", "type", "id", "tool", "tool_name"}
+_SCHEMA_KEYS = {"properties", "type", "title", "description", "required", "additionalProperties", "$schema"}
+# Under any other key a string may be a message about the task, not its answer.
+_ANSWER_KEYS = {"answer", "result", "value", "response", "output", "text", "data", "content"}
+_FAILURE_KEY = re.compile(r"error|exception|fail|refus|warning|错误|錯誤")
+_MOST_LAYERS = 3
+
+
+def unwrapped(value: dict[str, Json], shape: Shape, is_root: bool) -> Iterator[Json]:
+    """What is inside `value` if it is only a wrapper, layer by layer."""
+    for _ in range(_MOST_LAYERS):
+        key = _wrapping_key(value, shape)
+        if key is None:
+            return
+        inner = value[key]
+        if isinstance(inner, dict | list) or (type(inner) is str and inner.lstrip().startswith(("{", "["))):
+            if inner or type(inner) is list or key in _ARGUMENT_KEYS:
+                yield inner
+        elif is_root and (not shape.takes_any_text or loose_key(key) in _ANSWER_KEYS):
+            yield inner
+        if type(inner) is not dict:
+            return
+        value = inner
+
+
+def _wrapping_key(value: dict[str, Json], shape: Shape) -> str | None:
+    item_forms = shape.array.item(0).objects if shape.array else ()
+    if len(value) == 1:
+        key = next(iter(value))
+    elif value.keys() <= _ENVELOPE_KEYS:
+        key = next((key for key in _ARGUMENT_KEYS if key in value), "error")
+    elif value.keys() <= _SCHEMA_KEYS and value.get("type") == "object" and "properties" in value:
+        key = "error" if is_schema_echo(value, shape) else "properties"
+    else:
+        return None
+    if _FAILURE_KEY.match(loose_key(key)) or any(form.field_for(key) for form in shape.objects):
+        return None
+    if any(form.field_for(key) for form in item_forms) and not _is_list_of_items(value[key], shape):
+        return None
+    return key
+
+
+def _is_list_of_items(value: Json, shape: Shape) -> bool:
+    return type(value) is list and bool(value) and type(value[0]) is dict and claims(value, shape)
+
+
+def claims(value: Json, shape: Shape) -> bool:
+    """Whether `value` has the target's keys or kind, as it stands. It may still be invalid."""
+    if "any" in shape.kinds:
+        return True
+    if type(value) is dict:
+        return any(
+            not form.fields or not value or bool(form.names_in(value)) for form in shape.objects
+        ) and not is_schema_echo(value, shape)
+    if type(value) is list:
+        form = shape.array
+        return form is not None and (not value or any(claims(v, form.item(i)) for i, v in enumerate(value)))
+    return KINDS[type(value)] in shape.kinds or (type(value) is not bool and not shape.kinds <= _CONTAINERS)
+
+
+_CONTAINERS = {"object", "array", "null"}
+
+
+def is_aimed_at(value: Json, shape: Shape) -> bool:
+    """Whether `value` claims the target, as it stands or after a repair of its shape."""
+    if type(value) is dict:
+        inner = list(unwrapped(value, shape, is_root=True))
+        if any(type(layer) is str or claims(layer, shape) for layer in inner):
+            return any(claims(layer, shape) or str(layer).lstrip()[:1] in ("{", "[") for layer in inner)
+        if shape.array and claims(value, shape.array.item(0)) and "any" not in shape.array.item(0).kinds:
+            return _mostly_claims(value, shape.array.item(0))
+        return _mostly_claims(value, shape)
+    if claims(value, shape):
+        return True
+    if type(value) is not list or not value:
+        return False
+    only_field = [form.fields[0].shape for form in shape.objects if len(form.fields) == 1]
+    if type(value[0]) is dict and _mostly_claims(value[0], shape):
+        return True
+    return any(field.array and claims(value, field) for field in only_field)
+
+
+def _mostly_claims(value: dict[str, Json], shape: Shape) -> bool:
+    """Sharing one key such as `name` by chance does not make an object a rival."""
+    if not claims(value, shape):
+        return False
+    return "any" in shape.kinds or any(
+        form.required <= (names := form.names_in(value)) or 2 * len(names) > len(value)
+        for form in shape.objects
+    )
