@@ -1,0 +1,315 @@
+"""`Client` and `AsyncClient`: the typed front door. Each method builds a ladder and names its driver."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Mapping,
+    Sequence,
+)
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Self, TypeVar, Unpack, overload
+
+from typing_extensions import TypeForm
+
+from structjson.calling.decorator import AsyncDecorator, AsyncStructured, Decorator, Structured, structured
+from structjson.calling.drivers import Pair, adrive, adrive_many, awith_ids, drive, drive_many, with_ids
+from structjson.calling.keys import find_address
+from structjson.calling.plan import Changes, Plan
+from structjson.calling.results import Outcome, Result
+from structjson.calling.streams import AsyncStream, Stream
+from structjson.errors import ConfigError
+from structjson.providers import Api, MatrixSpec, Prompt, load_matrix
+from structjson.records import Attempt, Mode
+from structjson.targets import SchemaSpec, TargetSpec
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI, OpenAI
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+Prompts = Iterable[Prompt] | Mapping[Any, Prompt]
+
+
+class BaseClient:
+    _asynchronous: ClassVar[bool]
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        provider: str | None = None,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        openai: OpenAI | AsyncOpenAI | None = None,
+        api: Api = "chat",
+        mode: Mode | None = None,
+        fallback: str | BaseClient | Sequence[str | BaseClient] = (),
+        max_attempts: int = 3,
+        timeout: float = 600.0,
+        instructions: str | None = None,
+        max_tokens: int | None = None,
+        reasoning_effort: str | None = None,
+        reasoning: Mapping[str, Any] | None = None,
+        params: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+        matrix: MatrixSpec = None,
+        on_attempt: Callable[[Attempt], object] | None = None,
+    ) -> None:
+        """`provider` names a host in the matrix; otherwise the host is recognised from `base_url`.
+
+        `openai` takes your own SDK object in place of an address and key. `fallback` holds model names on
+        the same host, or other clients. `max_attempts` caps the replies paid for per model, and `timeout`
+        the seconds of a whole call. `params` goes into the request body as it is.
+        """
+        from structjson.calling.link import Link
+
+        if openai is None:
+            address = find_address(load_matrix(matrix), provider, base_url, api_key, headers or ())
+            link = Link.to(address, asynchronous=self._asynchronous)
+        elif base_url is None and api_key is None:
+            link = Link.through(openai, load_matrix(matrix), provider, asynchronous=self._asynchronous)
+        else:
+            raise ConfigError("An openai object has its own address and key; leave out base_url and api_key.")
+        settings = Changes(
+            model=model,
+            api=api,
+            mode=mode,
+            fallback=fallback,
+            max_attempts=max_attempts,
+            timeout=timeout,
+            instructions=instructions,
+            max_tokens=max_tokens,
+            reasoning_effort=reasoning_effort,
+            reasoning=reasoning,
+            params=params,
+            headers=headers,
+            on_attempt=on_attempt,
+        )
+        self._plan = Plan(link, settings)
+
+    @property
+    def model(self) -> str:
+        return self._plan.legs[0].route.model
+
+    def with_options(self, **changes: Unpack[Changes]) -> Self:
+        """A changed copy that shares this client's connections and what it has learned."""
+        changed = copy.copy(self)
+        changed._plan = self._plan.changed(changes)
+        return changed
+
+    def build_request(self, target: TargetSpec, prompt: Prompt, *, context: Any = None) -> dict[str, Any]:
+        """The body of the first request that `extract` would make now. Sends nothing."""
+        return self._plan.ladder(target, prompt, context).first_body()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.model!r}, provider={self._plan.link.host.name!r})"
+
+
+class Client(BaseClient):
+    """Typed objects from one model and its fallbacks. Safe to share between threads."""
+
+    _asynchronous = False
+
+    @overload
+    def extract(self, target: TypeForm[T], prompt: Prompt, *, context: Any = None) -> T: ...
+    @overload
+    def extract(self, target: SchemaSpec, prompt: Prompt, *, context: Any = None) -> Any: ...
+    def extract(self, target: Any, prompt: Prompt, *, context: Any = None) -> Any:
+        """The model's answer as the target's type. The prompt is a string or a list of chat messages."""
+        return drive(self._plan.ladder(target, prompt, context)).value
+
+    @overload
+    def run(self, target: TypeForm[T], prompt: Prompt, *, context: Any = None) -> Result[T]: ...
+    @overload
+    def run(self, target: SchemaSpec, prompt: Prompt, *, context: Any = None) -> Result[Any]: ...
+    def run(self, target: Any, prompt: Prompt, *, context: Any = None) -> Result[Any]:
+        """Like `extract`, with the reasoning, usage, repairs and attempts."""
+        return drive(self._plan.ladder(target, prompt, context))
+
+    @overload
+    def stream(self, target: TypeForm[T], prompt: Prompt, *, context: Any = None) -> Stream[T]: ...
+    @overload
+    def stream(self, target: SchemaSpec, prompt: Prompt, *, context: Any = None) -> Stream[Any]: ...
+    def stream(self, target: Any, prompt: Prompt, *, context: Any = None) -> Stream[Any]:
+        """Events as the reply arrives, then `result()`. Use it in a `with` block."""
+        return Stream(self._plan.ladder(target, prompt, context, stream=True))
+
+    @overload
+    def map(
+        self, target: TypeForm[T], prompts: Prompts, *, concurrency: int | None = None, context: Any = None
+    ) -> Generator[Outcome[T], None, None]: ...
+    @overload
+    def map(
+        self, target: SchemaSpec, prompts: Prompts, *, concurrency: int | None = None, context: Any = None
+    ) -> Generator[Outcome[Any], None, None]: ...
+    def map(
+        self, target: Any, prompts: Prompts, *, concurrency: int | None = None, context: Any = None
+    ) -> Generator[Outcome[Any], None, None]:
+        """An outcome for each prompt, lazily and in order. Its id is the position, or a mapping's key.
+
+        Concurrency adapts to the host, up to `concurrency`. A bad key, an empty balance or an unknown
+        model ends the run: what was under way is delivered, and then the error is raised.
+        """
+        return drive_many(self._plan.run(target, context, concurrency, ordered=True), with_ids(prompts))
+
+    @overload
+    def as_completed(
+        self,
+        target: TypeForm[T],
+        pairs: Iterable[Pair],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> Generator[Outcome[T], None, None]: ...
+    @overload
+    def as_completed(
+        self,
+        target: SchemaSpec,
+        pairs: Iterable[Pair],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> Generator[Outcome[Any], None, None]: ...
+    def as_completed(
+        self, target: Any, pairs: Iterable[Pair], *, concurrency: int | None = None, context: Any = None
+    ) -> Generator[Outcome[Any], None, None]:
+        """Like `map`, for pairs of an id and a prompt, with each outcome as soon as it is known."""
+        return drive_many(self._plan.run(target, context, concurrency, ordered=False), pairs)
+
+    @overload
+    def structured(self, target: TypeForm[T], /) -> Decorator[T]: ...  # type: ignore[overload-overlap]
+    @overload
+    def structured(self, target: SchemaSpec, /) -> Decorator[Any]: ...
+    @overload
+    def structured(self, function: Callable[P, Coroutine[Any, Any, T]], /) -> AsyncStructured[P, T]: ...  # type: ignore[overload-overlap]
+    @overload
+    def structured(self, function: Callable[P, T], /) -> Structured[P, T]: ...
+    def structured(self, function_or_target: Any, /) -> Any:
+        """Turn a function into a call.
+
+        Used bare, the docstring is the instruction, the arguments are the input and the return annotation
+        is the target. Given a target, the function's body returns the prompt.
+        """
+        return structured(self._plan, function_or_target)
+
+    def close(self) -> None:
+        """Close the connections, for copies too. An `openai=` object and fallback clients stay open."""
+        if self._plan.link.release():
+            self._plan.link.sdk.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(BaseClient):
+    """`Client` for asyncio, method for method."""
+
+    _asynchronous = True
+
+    @overload
+    async def extract(self, target: TypeForm[T], prompt: Prompt, *, context: Any = None) -> T: ...
+    @overload
+    async def extract(self, target: SchemaSpec, prompt: Prompt, *, context: Any = None) -> Any: ...
+    async def extract(self, target: Any, prompt: Prompt, *, context: Any = None) -> Any:
+        return (await adrive(self._plan.ladder(target, prompt, context))).value
+
+    @overload
+    async def run(self, target: TypeForm[T], prompt: Prompt, *, context: Any = None) -> Result[T]: ...
+    @overload
+    async def run(self, target: SchemaSpec, prompt: Prompt, *, context: Any = None) -> Result[Any]: ...
+    async def run(self, target: Any, prompt: Prompt, *, context: Any = None) -> Result[Any]:
+        return await adrive(self._plan.ladder(target, prompt, context))
+
+    @overload
+    def stream(self, target: TypeForm[T], prompt: Prompt, *, context: Any = None) -> AsyncStream[T]: ...
+    @overload
+    def stream(self, target: SchemaSpec, prompt: Prompt, *, context: Any = None) -> AsyncStream[Any]: ...
+    def stream(self, target: Any, prompt: Prompt, *, context: Any = None) -> AsyncStream[Any]:
+        return AsyncStream(self._plan.ladder(target, prompt, context, stream=True))
+
+    @overload
+    def map(
+        self,
+        target: TypeForm[T],
+        prompts: Prompts | AsyncIterable[Prompt],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[T], None]: ...
+    @overload
+    def map(
+        self,
+        target: SchemaSpec,
+        prompts: Prompts | AsyncIterable[Prompt],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[Any], None]: ...
+    def map(
+        self,
+        target: Any,
+        prompts: Prompts | AsyncIterable[Prompt],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[Any], None]:
+        return adrive_many(self._plan.run(target, context, concurrency, ordered=True), awith_ids(prompts))
+
+    @overload
+    def as_completed(
+        self,
+        target: TypeForm[T],
+        pairs: Iterable[Pair] | AsyncIterable[Pair],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[T], None]: ...
+    @overload
+    def as_completed(
+        self,
+        target: SchemaSpec,
+        pairs: Iterable[Pair] | AsyncIterable[Pair],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[Any], None]: ...
+    def as_completed(
+        self,
+        target: Any,
+        pairs: Iterable[Pair] | AsyncIterable[Pair],
+        *,
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[Any], None]:
+        return adrive_many(self._plan.run(target, context, concurrency, ordered=False), pairs)
+
+    @overload
+    def structured(self, target: TypeForm[T], /) -> AsyncDecorator[T]: ...  # type: ignore[overload-overlap]
+    @overload
+    def structured(self, target: SchemaSpec, /) -> AsyncDecorator[Any]: ...
+    @overload
+    def structured(self, function: Callable[P, Coroutine[Any, Any, T]], /) -> AsyncStructured[P, T]: ...
+    @overload
+    def structured(self, function: Callable[P, T], /) -> AsyncStructured[P, T]: ...
+    def structured(self, function_or_target: Any, /) -> Any:
+        return structured(self._plan, function_or_target)
+
+    async def close(self) -> None:
+        if self._plan.link.release():
+            await self._plan.link.sdk.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,203 @@
+"""What `@client.structured` makes of a function: a typed callable with the client's other methods."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterable
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
+
+from structjson.calling.drivers import Pair, adrive, adrive_many, drive, drive_many, with_ids
+from structjson.calling.functions import Declaration, Function
+from structjson.calling.ladder import Ladder
+from structjson.calling.plan import Changes, Plan
+from structjson.calling.results import Outcome, Result
+from structjson.calling.run import Run
+from structjson.calling.streams import AsyncStream, Stream
+from structjson.errors import ConfigError
+from structjson.providers import Prompt
+from structjson.targets import compile_target
+
+T = TypeVar("T")
+P = ParamSpec("P")
+Q = ParamSpec("Q")
+
+_UNCHANGED: Any = object()
+# With its code, `inspect.iscoroutinefunction` knows an `async def`, and frameworks await it.
+_COPIED = (*functools.WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
+
+
+def structured(plan: Plan, subject: Any) -> Any:
+    if inspect.isroutine(subject):
+        return _decorate(plan, subject, Declaration)
+    compile_target(subject)  # So that a mistake is reported here, not as a missing function.
+    return lambda function: _decorate(plan, function, lambda inner: Function(inner, subject))
+
+
+def _decorate(plan: Plan, subject: Any, read: Callable[[Any], Function]) -> _Structured[Any, Any]:
+    function = subject.__func__ if isinstance(subject, classmethod | staticmethod) else subject
+    if not (inspect.isfunction(function) or inspect.ismethod(function)):
+        raise ConfigError(f"structured decorates a function, not a {type(function).__name__}.")
+    awaited = plan.link.asynchronous or inspect.iscoroutinefunction(function)
+    return (AsyncStructured if awaited else Structured)(plan, read(function), type(subject))
+
+
+class _Structured(Generic[P, T]):
+    def __init__(self, plan: Plan, function: Function, binding: type) -> None:
+        functools.update_wrapper(self, function.function, _COPIED)  # type: ignore[arg-type]
+        self._plan = plan.for_task(function.instruction)
+        self._function = function
+        self._binding = binding
+        self._context: Any = None
+        self._owner: type | None = None
+        self._bound: tuple[object, ...] = ()
+
+    def with_options(self, *, context: Any = _UNCHANGED, **changes: Unpack[Changes]) -> Self:
+        """A changed copy. `context` goes to the target's validators."""
+        changed = copy.copy(self)
+        changed._plan = self._plan.changed(changes) if changes else self._plan
+        changed._context = self._context if context is _UNCHANGED else context
+        return changed
+
+    def _bind(self, instance: object, owner: type | None) -> Any:
+        bound = copy.copy(self)
+        # An outer `@classmethod` passes the class as the instance.
+        bound._owner = instance if isinstance(instance, type) else owner or type(instance)
+        first = bound._owner if self._binding is classmethod else instance
+        if first is not None and self._binding is not staticmethod and not self._bound:
+            bound._bound = (first,)
+            vars(bound)["__signature__"] = inspect.signature(
+                functools.partial(self._function.function, first)
+            )
+        return bound
+
+    def _prompt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return self._function.prompt((*self._bound, *args), kwargs, bool(self._bound))
+
+    def _take_context(self, kwargs: dict[str, Any]) -> Any:
+        """`context=` is for validators, unless the function has a parameter of that name."""
+        mine = "context" in self._function.signature.parameters
+        return self._context if mine else kwargs.pop("context", self._context)
+
+    @property
+    def _target(self) -> Any:
+        return self._function.target(self._owner)
+
+    def _rows(self, inputs: tuple[Iterable[Any], ...]) -> Iterable[tuple[Any, tuple[Any, ...]]]:
+        """An id and the arguments for each call. The first iterable gives the ids."""
+        columns = [with_ids(column) for column in inputs]
+        return ((row[0][0], tuple(value for _, value in row)) for row in zip(*columns, strict=True))
+
+    def _run(self, concurrency: int | None, context: Any) -> Run[T]:
+        context = self._context if context is None else context
+        return self._plan.run(self._target, context, concurrency, ordered=True)
+
+
+class Structured(_Structured[P, T]):
+    @overload
+    def __get__(self, instance: None, owner: type | None = None) -> Self: ...
+    @overload
+    def __get__(
+        self: Structured[Concatenate[Any, Q], T], instance: object, owner: type | None = None
+    ) -> Structured[Q, T]: ...
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self._bind(instance, owner)
+
+    def _ladder(self, args: tuple[Any, ...], kwargs: dict[str, Any], stream: bool = False) -> Ladder[T]:
+        context = self._take_context(kwargs)
+        return self._plan.ladder(self._target, self._prompt(args, kwargs), context, stream=stream)
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return drive(self._ladder(args, kwargs)).value
+
+    def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[T]:
+        return drive(self._ladder(args, kwargs))
+
+    def build_request(self, /, *args: P.args, **kwargs: P.kwargs) -> dict[str, Any]:
+        return self._ladder(args, kwargs).first_body()
+
+    def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> Stream[T]:
+        return Stream(self._ladder(args, kwargs, stream=True))
+
+    def map(
+        self,
+        inputs: Iterable[Any],
+        /,
+        *more: Iterable[Any],
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> Generator[Outcome[T], None, None]:
+        """One call for each item. Like the built-in `map`, it takes an iterable for each parameter."""
+        pairs = ((name, self._prompt(args, {})) for name, args in self._rows((inputs, *more)))
+        return drive_many(self._run(concurrency, context), pairs)
+
+
+class AsyncStructured(_Structured[P, T]):
+    @overload
+    def __get__(self, instance: None, owner: type | None = None) -> Self: ...
+    @overload
+    def __get__(
+        self: AsyncStructured[Concatenate[Any, Q], T], instance: object, owner: type | None = None
+    ) -> AsyncStructured[Q, T]: ...
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self._bind(instance, owner)
+
+    async def _awaited_prompt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        prompt = self._prompt(args, kwargs)
+        return await prompt if inspect.isawaitable(prompt) else prompt
+
+    async def _ladder(self, args: tuple[Any, ...], kwargs: dict[str, Any], stream: bool = False) -> Ladder[T]:
+        context = self._take_context(kwargs)
+        return self._plan.ladder(
+            self._target, await self._awaited_prompt(args, kwargs), context, stream=stream
+        )
+
+    async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return (await self.run(*args, **kwargs)).value
+
+    async def run(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[T]:
+        return await adrive(await self._ladder(args, kwargs))
+
+    def build_request(self, /, *args: P.args, **kwargs: P.kwargs) -> dict[str, Any]:
+        """Not awaited, like the client's. It works unless the function's body has to wait for something."""
+        building = self._ladder(args, kwargs)
+        try:
+            building.send(None)
+        except StopIteration as built:
+            ladder: Ladder[T] = built.value
+            return ladder.first_body()
+        building.close()
+        raise ConfigError("This function waits while it builds its prompt; use client.build_request instead.")
+
+    def stream(self, /, *args: P.args, **kwargs: P.kwargs) -> AsyncStream[T]:
+        if not self._plan.link.asynchronous:
+            raise ConfigError("To stream from an async function, decorate it with an AsyncClient.")
+        return AsyncStream(functools.partial(self._ladder, args, kwargs, stream=True))
+
+    def map(
+        self,
+        inputs: Iterable[Any],
+        /,
+        *more: Iterable[Any],
+        concurrency: int | None = None,
+        context: Any = None,
+    ) -> AsyncGenerator[Outcome[T], None]:
+        rows = self._rows((inputs, *more))
+
+        async def pairs() -> AsyncIterator[Pair]:
+            for name, args in rows:
+                yield name, await self._awaited_prompt(args, {})
+
+        return adrive_many(self._run(concurrency, context), pairs())
+
+
+class Decorator(Protocol[T]):
+    @overload
+    def __call__(self, function: Callable[P, Awaitable[Prompt]], /) -> AsyncStructured[P, T]: ...
+    @overload
+    def __call__(self, function: Callable[P, Prompt], /) -> Structured[P, T]: ...
+
+
+class AsyncDecorator(Protocol[T]):
+    def __call__(self, function: Callable[P, Prompt | Awaitable[Prompt]], /) -> AsyncStructured[P, T]: ...

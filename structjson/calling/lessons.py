@@ -1,0 +1,70 @@
+"""What calls have found out about one host's models, shared by every thread and task."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Generic, TypeVar
+
+V = TypeVar("V")
+
+LIFETIME = 3600.0
+CAPACITY = 1024
+
+
+class Memory(Generic[V]):
+    """A bounded map whose entries expire. When it is full, the oldest entry goes."""
+
+    def __init__(self) -> None:
+        self._entries: dict[Hashable, tuple[float, V]] = {}
+        self._lock = threading.Lock()
+
+    def recall(self, key: Hashable) -> V | None:
+        entry = self._entries.get(key)
+        return entry[1] if entry and entry[0] > monotonic() else None
+
+    def keep(self, key: Hashable, value: V) -> None:
+        with self._lock:
+            self._entries.pop(key, None)
+            self._entries[key] = (monotonic() + LIFETIME, value)
+            if len(self._entries) > CAPACITY:
+                del self._entries[next(iter(self._entries))]
+
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            self._entries.pop(key, None)
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """A wait that one call was told, and that the others heed too."""
+
+    until: float
+
+    @property
+    def left(self) -> float:
+        return self.until - monotonic()
+
+
+class Lessons:
+    """Hosts change, so every lesson expires and the better mode is then tried again."""
+
+    def __init__(self) -> None:
+        self.unusable: Memory[bool] = Memory()
+        self.ignored_once: Memory[bool] = Memory()
+        self.tweaks: Memory[frozenset[str]] = Memory()
+        self._pauses: Memory[Pause] = Memory()
+
+    def pause(self, model: str, seconds: float) -> None:
+        pause = self.pause_of(model)
+        if pause is None or seconds > pause.left:
+            self._pauses.keep(model, Pause(monotonic() + seconds))
+
+    def pause_of(self, model: str) -> Pause | None:
+        pause = self._pauses.recall(model)
+        return pause if pause and pause.left > 0 else None
+
+    def resume(self, model: str) -> None:
+        self._pauses.forget(model)

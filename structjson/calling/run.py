@@ -1,0 +1,169 @@
+"""Many ladders at once, free of I/O: says which requests to make now, and is told what came back.
+
+Ladders advance on the consumer's thread, so nothing here needs a lock. A refused request waits outside
+the window and takes the next free place, which is why a host with little room loses no prompt.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, Generic, TypeVar
+
+from structjson.calling.ladder import Ladder, Steps, advance
+from structjson.calling.results import Outcome, Result
+from structjson.calling.steps import Exchange, Leg, Send, Wait
+from structjson.calling.window import Window
+from structjson.errors import ConfigError, ProviderError, StructJSONError
+from structjson.providers import Prompt
+
+T = TypeVar("T")
+
+# What would befall every other prompt as well.
+_FATAL = frozenset({"auth", "quota", "model_not_found"})
+# How many windows of prompts may be taken up while an earlier one is unfinished.
+_READ_AHEAD = 8
+# A reply that took more than this share of its time may have stood in the host's queue.
+_SLOW = 1 / 8
+
+
+@dataclass(order=True, slots=True)
+class Job(Generic[T]):
+    due: float
+    position: int
+    id: Any = field(compare=False)
+    ladder: Ladder[T] = field(compare=False)
+    steps: Steps[Result[T]] = field(compare=False)
+
+
+class Run(Generic[T]):
+    def __init__(
+        self, ladder: Callable[[Prompt], Ladder[T]], first: Leg, concurrency: int | None, ordered: bool
+    ) -> None:
+        if concurrency is not None and (type(concurrency) is not int or concurrency < 1):
+            raise ConfigError(f"concurrency must be a whole number from 1, not {concurrency!r}.")
+        self._ladder = ladder
+        self._first = first
+        self._ordered = ordered
+        self._window = Window(concurrency)
+        self._flying: dict[int, Job[T]] = {}
+        self._resting: list[Job[T]] = []
+        self._ready: list[tuple[Job[T], Send]] = []
+        self._finished: dict[int, Outcome[T]] = {}
+        self._taken = self._given = 0
+        self._served = self._stopped = False
+        self._error: Exception | None = None
+
+    @property
+    def over(self) -> bool:
+        return self._stopped and not (self._flying or self._resting)
+
+    def wants_prompt(self) -> bool:
+        """Whether there is a free place, once the waiting prompts that are due have had theirs."""
+        while self._has_room() and self._resting and self._resting[0].due <= monotonic():
+            self._advance(heapq.heappop(self._resting), None)
+        backlog = self._taken - self._given
+        return (
+            not self._stopped
+            and self._has_room()
+            and backlog < _READ_AHEAD * self._window.most
+            and self._pause_left() is None
+        )
+
+    def _has_room(self) -> bool:
+        return len(self._flying) < self._window.size
+
+    def _pause_left(self) -> float | None:
+        pause = self._first.link.lessons.pause_of(self._first.route.model)
+        return pause.left if pause else None
+
+    def add(self, pair: tuple[Any, Prompt] | None) -> None:
+        """Take up an id and its prompt. None says that there are no more."""
+        if pair is None:
+            return self.stop()
+        name, prompt = pair
+        ladder = self._ladder(prompt)
+        self._taken += 1
+        return self._advance(Job(0.0, self._taken - 1, name, ladder, ladder.steps()), None)
+
+    def stop(self, error: Exception | None = None) -> None:
+        """Take up no more. What is under way is paid for, so it is finished before `error` is raised."""
+        self._stopped = True
+        self._error = self._error or error
+
+    def requests(self) -> list[tuple[Job[T], Send]]:
+        ready, self._ready = self._ready, []
+        return ready
+
+    def patience(self) -> float | None:
+        """How long to wait for a reply before there may be something else to do."""
+        if not self._has_room():
+            return self._window.opens_in
+        due = self._resting[0].due - monotonic() if self._resting else None
+        times = [due] if self._stopped else [due, self._pause_left()]
+        soonest = min((time for time in times if time is not None), default=None if self._flying else 0.0)
+        return None if soonest is None else max(0.0, soonest)
+
+    def landed(self, job: Job[T], step: Send, answer: Exchange | Exception) -> None:
+        del self._flying[job.position]
+        if isinstance(answer, Exception):
+            job.steps.close()
+            return self._fail(job, answer)
+        failure = answer.reply.failure
+        if failure is None:
+            self._served = True
+            # The host has just made room for one more. If that was not its complaint, it will say so.
+            step.leg.link.lessons.resume(step.leg.route.model)
+            if answer.seconds < step.timeout * _SLOW:
+                self._window.served()
+        elif failure.transient:
+            self._window.refused(len(self._flying))
+        return self._advance(job, answer)
+
+    def _advance(self, job: Job[T], answer: Exchange | None) -> None:
+        job.ladder.patient = self._served
+        try:
+            step = advance(job.steps, answer)
+        except Exception as error:
+            return self._fail(job, error)
+        if isinstance(step, Wait):
+            job.due = monotonic() + step.seconds
+            heapq.heappush(self._resting, job)
+        elif isinstance(step, Send):
+            self._flying[job.position] = job
+            self._ready.append((job, step))
+        else:
+            self._finished[job.position] = Outcome(job.id, step.value, None, step.repairs, step.usage)
+        return None
+
+    def _fail(self, job: Job[T], error: Exception) -> None:
+        if not isinstance(error, StructJSONError):
+            return self.stop(error)
+        if error.attempts and all(_is_fatal(attempt.error) for attempt in error.attempts):
+            error.add_note("The run stopped here, since every other prompt would fail in the same way.")
+            self.stop(error)
+            if not self._ordered:
+                return None
+        text = next((attempt.text for attempt in reversed(error.attempts) if attempt.text), "")
+        self._finished[job.position] = Outcome(job.id, error=error, usage=error.usage, text=text)
+        return None
+
+    def outcomes(self) -> Iterator[Outcome[T]]:
+        while self._finished:
+            position = self._given if self._ordered else next(iter(self._finished))
+            if position not in self._finished:
+                break
+            self._given += 1
+            yield self._finished.pop(position)
+        if self.over and self._error:
+            raise self._error
+
+    def close(self) -> None:
+        for job in (*self._flying.values(), *self._resting):
+            job.steps.close()
+
+
+def _is_fatal(error: Exception | None) -> bool:
+    return isinstance(error, ProviderError) and error.reason in _FATAL

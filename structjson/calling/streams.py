@@ -1,0 +1,135 @@
+"""The ladder driven over streamed requests. A stream ends in a validated result or raises."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import aclosing, closing
+from typing import Generic, Self, TypeVar
+
+from structjson.calling.ladder import Ladder, advance
+from structjson.calling.listener import Listener
+from structjson.calling.results import Result
+from structjson.calling.steps import Exchange, Send, Wait
+from structjson.calling.tracing import cause_of
+from structjson.errors import ConfigError
+from structjson.parsing import Event, Restart
+
+T = TypeVar("T")
+
+
+class _Stream(Generic[T]):
+    _result: Result[T] | None = None
+    _error: Exception | None = None
+
+    def _script(self, ladder: Ladder[T]) -> Generator[Listener | Wait | Event, None, None]:
+        """What to do next: fill a listener, wait, or show an event."""
+        with closing(ladder.steps()) as steps:
+            answer: Exchange | None = None
+            try:
+                while not isinstance(step := advance(steps, answer), Result):
+                    if answer and (error := ladder.attempts[-1].error):
+                        yield Restart(cause_of(error))
+                    answer = yield from self._play(step, ladder)
+            except Exception as error:
+                self._error = error
+                raise
+            self._result = step
+
+    def _play(
+        self, step: Send | Wait, ladder: Ladder[T]
+    ) -> Generator[Listener | Wait | Event, None, Exchange | None]:
+        if isinstance(step, Wait):
+            yield step
+            return None
+        yield (listener := Listener(step, ladder.target, ladder.context))
+        events, exchange = listener.finish()
+        yield from events
+        return exchange
+
+    def _outcome(self) -> Result[T]:
+        if self._result is None:
+            raise self._error or ConfigError(
+                "The stream was left before its end; call result() inside the with block."
+            )
+        return self._result
+
+
+class Stream(_Stream[T]):
+    """Iterate over it for events; `result()` reads whatever is left. Nothing is sent before either."""
+
+    def __init__(self, ladder: Ladder[T]) -> None:
+        self._events = self._run(ladder)
+
+    def _run(self, ladder: Ladder[T]) -> Generator[Event, None, None]:
+        with closing(self._script(ladder)) as script:
+            for cue in script:
+                if isinstance(cue, Listener):
+                    yield from cue.step.leg.link.listen(cue)
+                elif isinstance(cue, Wait):
+                    time.sleep(cue.seconds)
+                else:
+                    yield cue
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        return next(self._events)
+
+    def result(self) -> Result[T]:
+        for _ in self._events:
+            pass
+        return self._outcome()
+
+    def close(self) -> None:
+        self._events.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncStream(_Stream[T]):
+    """`Stream` for `async with`, `async for` and `await`."""
+
+    def __init__(self, ladder: Ladder[T] | Callable[[], Awaitable[Ladder[T]]]) -> None:
+        # A decorated function's body may have to be awaited before there is a ladder.
+        self._events = self._run(ladder)
+
+    async def _run(
+        self, ladder: Ladder[T] | Callable[[], Awaitable[Ladder[T]]]
+    ) -> AsyncGenerator[Event, None]:
+        with closing(self._script(ladder if isinstance(ladder, Ladder) else await ladder())) as script:
+            for cue in script:
+                if isinstance(cue, Listener):
+                    async with aclosing(cue.step.leg.link.alisten(cue)) as events:
+                        async for event in events:
+                            yield event
+                elif isinstance(cue, Wait):
+                    await asyncio.sleep(cue.seconds)
+                else:
+                    yield cue
+
+    def __aiter__(self) -> Self:
+        return self
+
+    def __anext__(self) -> Awaitable[Event]:
+        return anext(self._events)
+
+    async def result(self) -> Result[T]:
+        async for _ in self._events:
+            pass
+        return self._outcome()
+
+    async def close(self) -> None:
+        await self._events.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,114 @@
+"""Log lines and OpenTelemetry spans. Neither holds a prompt, a reply or an error's message."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from structjson.calling.steps import Leg
+from structjson.errors import ProviderError
+from structjson.providers import Request
+from structjson.records import Attempt, Usage
+
+logger = logging.getLogger("structjson")
+
+_OPERATIONS = {"chat": "chat", "responses": "chat", "completions": "text_completion"}
+_NO_SPAN = nullcontext()
+
+
+def cause_of(error: BaseException) -> str:
+    """One word for what went wrong, such as `invalid` or `rate_limit`."""
+    return error.reason if isinstance(error, ProviderError) else getattr(error, "kind", type(error).__name__)
+
+
+def start_trace(name: str, model: str) -> Trace:
+    # A program that has not imported OpenTelemetry has set up no provider, and pays nothing for it.
+    otel = sys.modules.get("opentelemetry.trace")
+    if otel is None or isinstance(otel.get_tracer_provider(), otel.ProxyTracerProvider):
+        return Trace()
+    return _Spans(otel, name, model)
+
+
+class Trace:
+    """Follows one call, and logs each attempt."""
+
+    def begin(self, leg: Leg, request: Request) -> AbstractContextManager[Any]:
+        return _NO_SPAN
+
+    def attempted(self, attempt: Attempt, number: int) -> None:
+        level = logging.INFO if attempt.error or attempt.notes else logging.DEBUG
+        if logger.isEnabledFor(level):
+            logger.log(
+                level,
+                "attempt %d: model=%s mode=%s outcome=%s tokens=%d seconds=%.3f%s",
+                *(number, attempt.model, attempt.mode, cause_of(attempt.error) if attempt.error else "ok"),
+                *(attempt.usage.total_tokens, attempt.seconds, "".join(f"; {n}" for n in attempt.notes)),
+            )
+
+    def end(self, attempts: int, usage: Usage, error: BaseException | None) -> None:
+        pass
+
+
+class _Spans(Trace):
+    """A span is current only while its request is made: the ladder is a generator, and may be left."""
+
+    def __init__(self, otel: Any, name: str, model: str) -> None:
+        self._otel = otel
+        self._tracer = otel.get_tracer("structjson")
+        self._attempt: Any = None
+        attributes = {
+            "gen_ai.operation.name": "invoke_workflow",
+            "gen_ai.workflow.name": name,
+            "gen_ai.request.model": model,
+        }
+        self._call = self._tracer.start_span(f"invoke_workflow {name}", attributes=attributes)
+
+    def begin(self, leg: Leg, request: Request) -> AbstractContextManager[Any]:
+        operation, url = _OPERATIONS[leg.route.options.api], leg.link.url
+        self._attempt = self._tracer.start_span(
+            f"{operation} {leg.route.model}",
+            context=self._otel.set_span_in_context(self._call),
+            kind=self._otel.SpanKind.CLIENT,
+            attributes={
+                "gen_ai.operation.name": operation,
+                "gen_ai.provider.name": leg.link.host.name,
+                "gen_ai.request.model": leg.route.model,
+                "gen_ai.request.stream": bool(request.body.get("stream")),
+                "gen_ai.output.type": "json",
+                "server.address": url.host,
+                "server.port": url.port or (443 if url.scheme == "https" else 80),
+                "structjson.mode": request.mode,
+            },
+        )
+        current: AbstractContextManager[Any] = self._otel.use_span(
+            self._attempt, record_exception=False, set_status_on_exception=False
+        )
+        return current
+
+    def attempted(self, attempt: Attempt, number: int) -> None:
+        super().attempted(attempt, number)
+        attributes = {
+            "gen_ai.usage.input_tokens": attempt.usage.prompt_tokens,
+            "gen_ai.usage.output_tokens": attempt.usage.completion_tokens,
+            "gen_ai.usage.reasoning.output_tokens": attempt.usage.reasoning_tokens,
+            "gen_ai.usage.cache_read.input_tokens": attempt.usage.cached_tokens,
+            "structjson.attempt": number,
+        }
+        self._close(self._attempt, attributes, attempt.error)
+        self._attempt = None
+
+    def end(self, attempts: int, usage: Usage, error: BaseException | None) -> None:
+        if self._attempt is not None:
+            self._close(self._attempt, {}, error)
+        # Under our own name, or a backend that sums `gen_ai.usage` would count every token twice.
+        attributes = {"structjson.attempts": attempts, "structjson.total_tokens": usage.total_tokens}
+        self._close(self._call, attributes, error)
+
+    def _close(self, span: Any, attributes: dict[str, int], error: BaseException | None) -> None:
+        span.set_attributes(attributes)
+        if isinstance(error, Exception):  # Leaving a stream or cancelling a task is no fault.
+            span.set_attribute("error.type", cause_of(error))
+            span.set_status(self._otel.StatusCode.ERROR)
+        span.end()
