@@ -1,0 +1,109 @@
+"""The chunks of a stream, from any endpoint, as pieces of reasoning and answer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from structjson.providers.failures import Failure
+from structjson.providers.pieces import (
+    Json,
+    Pieces,
+    Reply,
+    error_in,
+    json_text,
+    response_ending,
+    usage_of,
+)
+from structjson.providers.replies import read_response
+
+_NOTHING = ("", "")
+_CLOSING_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+_REASONING_EVENTS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
+
+
+class ChunkReader:
+    """Reads one stream. `feed` gives what can be shown now, and `reply` is the last word."""
+
+    def __init__(self, *, answer_in_reasoning: bool = False) -> None:
+        self.failure: Failure | None = None
+        self._answer_in_reasoning = answer_in_reasoning
+        self._pieces = Pieces()
+        self._calls: dict[object, list[str]] = {}
+        self._commentary: set[object] = set()
+        self._finish: object = None
+        self._counted: Json = {}
+        self._final: Reply | None = None
+
+    @property
+    def ended(self) -> bool:
+        """Whether the host has said that the reply is over."""
+        return self._finish is not None
+
+    def feed(self, chunk: Json) -> tuple[str, str]:
+        """The reasoning and the answer text that a chunk adds."""
+        try:
+            if chunk.get("usage"):
+                self._counted = chunk  # Hosts that count on every chunk give running totals.
+            choices = chunk.get("choices")
+            if (not choices or "error" in chunk or "base_resp" in chunk) and (failure := error_in(chunk)):
+                self.failure = failure
+                return _NOTHING
+            return self._choice(choices[0]) if choices else self._event(chunk)
+        except (AttributeError, LookupError, TypeError):
+            # A chunk that cannot be read may have held a part of the answer.
+            self.failure = Failure("bad_response", "a chunk of the stream has unexpected types")
+            return _NOTHING
+
+    def _choice(self, choice: Json) -> tuple[str, str]:
+        if choice.get("index"):
+            return _NOTHING
+        if finish := choice.get("finish_reason"):
+            self._finish = finish
+            self.failure = self.failure or error_in(choice)
+        pieces = self._pieces
+        delta = choice.get("delta") or {"content": choice.get("text")}
+        thoughts, texts = len(pieces.reasoning), len(pieces.text)
+        pieces.add_message(delta)
+        text = "".join(pieces.text[texts:])
+        for call in delta.get("tool_calls") or ():
+            text += self._arguments(call.get("index") or 0, (call.get("function") or {}).get("arguments"))
+        return "".join(pieces.reasoning[thoughts:]), text
+
+    def _arguments(self, call: object, arguments: Any) -> str:
+        """Calls can arrive interleaved, so only the first one is shown while it grows."""
+        text = json_text(arguments)
+        self._calls.setdefault(call, []).append(text)
+        return text if call == next(iter(self._calls)) else ""
+
+    def _event(self, event: Json) -> tuple[str, str]:
+        kind, delta, item = event.get("type"), json_text(event.get("delta")), event.get("output_index")
+        if kind == "response.output_text.delta" and item not in self._commentary:
+            self._pieces.text.append(delta)
+            return "", delta
+        if kind == "response.output_text.delta" or kind in _REASONING_EVENTS:
+            self._pieces.reasoning.append(delta)
+            return delta, ""
+        if kind == "response.function_call_arguments.delta":
+            return "", self._arguments(item, delta)
+        if kind == "response.refusal.delta":
+            self._pieces.refusal.append(delta)
+        elif kind == "response.output_item.added" and event["item"].get("phase") == "commentary":
+            self._commentary.add(item)
+        elif kind in _CLOSING_EVENTS:
+            self._close({"status": kind.removeprefix("response."), **(event.get("response") or {})})
+        return _NOTHING
+
+    def _close(self, response: Json) -> None:
+        self._finish, self._counted = response_ending(response), response
+        self.failure = self.failure or error_in(response)
+        if response.get("output"):
+            self._final = read_response(response, answer_in_reasoning=self._answer_in_reasoning)
+
+    def reply(self) -> Reply:
+        """The whole reply. One whose end was never announced counts as cut off."""
+        self._pieces.calls = ["".join(parts) for parts in self._calls.values()]
+        finish = self._finish or "incomplete"
+        reply = self._pieces.reply(finish, usage_of(self._counted), self._answer_in_reasoning)
+        if self._final and (self._final.text or self._final.failure):
+            reply = self._final._replace(reasoning=self._final.reasoning or reply.reasoning)
+        return reply._replace(failure=self.failure or reply.failure)

@@ -1,0 +1,105 @@
+"""The caller's settings that shape a request, checked once."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from structjson.errors import ConfigError
+from structjson.records import Mode
+
+Api = Literal["chat", "completions", "responses"]
+
+MODES: tuple[Mode, ...] = get_args(Mode)
+PATHS: dict[Api, str] = {
+    "chat": "/v1/chat/completions",
+    "completions": "/v1/completions",
+    "responses": "/v1/responses",
+}
+PROMPT_FIELDS: dict[Api, str] = {"chat": "messages", "responses": "input", "completions": "prompt"}
+LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+# Every known place in a body that turns thinking on or off, and the values that mean off.
+_THINKING_SWITCHES = (
+    "enable_thinking",
+    "thinking.type",
+    "chat_template_kwargs.enable_thinking",
+    "chat_template_kwargs.thinking",
+    "reasoning.enabled",
+    "reasoning.effort",
+    "reasoning_effort",
+    "reasoning.max_tokens",
+)
+_OFF = (False, "disabled", "none")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    api: Api = "chat"
+    mode: Mode | None = None
+    instructions: str | None = None
+    max_tokens: int | None = None
+    reasoning_effort: str | None = None
+    reasoning: Mapping[str, Any] | None = None
+    params: Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        _require(self.api in tuple(PATHS), f"api must be one of {', '.join(PATHS)}, not {self.api!r}")
+        _require(self.mode in (None, *MODES), f"mode must be one of {', '.join(MODES)}, not {self.mode!r}")
+        _require((self.api, self.mode) != ("completions", "tool"), 'api="completions" has no mode "tool"')
+        limit = self.max_tokens
+        _require(limit is None or (type(limit) is int and limit > 0), "max_tokens must be a positive integer")
+        for name in ("instructions", "reasoning_effort"):
+            _require(isinstance(getattr(self, name), str | None), f"{name} must be a string")
+        for name in ("reasoning", "params"):
+            object.__setattr__(self, name, _json_copy(name, getattr(self, name)))
+        for name in ("model", "stream", PROMPT_FIELDS[self.api]):
+            _require(name not in (self.params or ()), f"params cannot set {name!r}: the call itself does")
+        efforts = (self.reasoning_effort, (self.reasoning or {}).get("effort"))
+        _require(
+            None in efforts or efforts[0] == efforts[1], "reasoning_effort and reasoning['effort'] differ"
+        )
+
+    @property
+    def effort(self) -> str | None:
+        """The effort that was asked for, in either of the two options."""
+        return (
+            self.reasoning_effort
+            if self.reasoning_effort is not None
+            else (self.reasoning or {}).get("effort")
+        )
+
+    @property
+    def thinking(self) -> bool | None:
+        """Whether these options turn thinking on or off; None if they leave it to the host."""
+        given = {
+            "reasoning_effort": self.reasoning_effort,
+            "reasoning": self.reasoning,
+            **(self.params or {}),
+        }
+        for switch in _THINKING_SWITCHES:
+            value: Any = given
+            for key in switch.split("."):
+                value = value.get(key) if isinstance(value, Mapping) else None
+            if value is not None:
+                return value not in _OFF
+        return None
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise ConfigError(f"{message}.")
+
+
+def _json_copy(name: str, fields: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """A copy that later changes by the caller cannot reach, and proof that it can be sent."""
+    if fields is None:
+        return None
+    _require(isinstance(fields, Mapping), f"{name} must be a dict")
+    try:
+        copy: dict[str, Any] = json.loads(json.dumps(dict(fields), allow_nan=False))
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{name} must hold only JSON values: {error}.") from None
+    return copy

@@ -1,0 +1,108 @@
+"""Looking through a JSON Schema, and the one change that all modes share: an object at the root."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+from urllib.parse import unquote
+
+Schema: TypeAlias = dict[str, Any]
+
+DEFINITIONS = ("$defs", "definitions")
+_NAMED_CHILDREN = ("properties", "patternProperties", "dependentSchemas", *DEFINITIONS)
+_CHILDREN = (
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+    *("anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
+)
+_TYPES_BY_KEYWORD = {
+    "properties": "object",
+    "additionalProperties": "object",
+    "required": "object",
+    "items": "array",
+    "prefixItems": "array",
+}
+_TYPES_BY_CLASS = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    list: "array",
+    dict: "object",
+}
+
+
+def children(node: Schema) -> Iterator[Schema]:
+    found = [child for key in _NAMED_CHILDREN for child in node.get(key, {}).values()]
+    for key in node.keys() & _CHILDREN:
+        found += node[key] if isinstance(node[key], list) else [node[key]]
+    return (child for child in found if isinstance(child, dict))
+
+
+def subschemas(schema: Schema) -> Iterator[Schema]:
+    """The schema and all those written inside it. References are not followed."""
+    waiting = [schema]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting.extend(children(node))
+
+
+def resolve(root: Schema, reference: str) -> Any:
+    """What a JSON pointer into the schema itself points at; None for any other reference."""
+    base, *steps = unquote(reference).split("/")
+    node: Any = root if base == "#" else None
+    for step in steps:
+        if isinstance(node, list):
+            node = {str(index): item for index, item in enumerate(node)}
+        node = node.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(node, dict) else None
+    return node
+
+
+def type_of(value: object) -> str:
+    return _TYPES_BY_CLASS.get(type(value), "string")
+
+
+def own_types(node: Schema) -> list[str]:
+    """The types that a node states, or that its keywords plainly mean."""
+    if "type" in node:
+        return node["type"] if isinstance(node["type"], list) else [node["type"]]
+    return list(dict.fromkeys(name for keyword, name in _TYPES_BY_KEYWORD.items() if keyword in node))
+
+
+def possible_types(node: Any, root: Schema, seen: frozenset[str] = frozenset()) -> set[str]:
+    """The JSON types that a node's values can have, with "any" where it does not say."""
+    if not isinstance(node, dict):
+        return {"any"}
+    if "const" in node or "enum" in node:
+        return {type_of(value) for value in node.get("enum", [node.get("const")])}
+    if types := own_types(node):
+        return set(types)
+    if reference := node.get("$ref"):
+        return (
+            set() if reference in seen else possible_types(resolve(root, reference), root, seen | {reference})
+        )
+    if branches := node.get("anyOf") or node.get("oneOf") or node.get("allOf", [])[:1]:
+        return {name for branch in branches for name in possible_types(branch, root, seen)}
+    return {"any"}
+
+
+def optional_properties(node: Schema) -> set[str]:
+    return set(node.get("properties", ())) - set(node.get("required", ()))
+
+
+def root_key(schema: Schema) -> str:
+    """The key under which a value goes where only an object can be the root."""
+    return "items" if possible_types(schema, schema) == {"array"} else "value"
+
+
+def wrapped(schema: Schema, key: str) -> Schema:
+    """The schema of an object that holds the value under `key`."""
+    inner: Schema = json.loads(json.dumps(schema))
+    for node in subschemas(inner):
+        steps = node.get("$ref", "").split("/")
+        if steps[0] == "#" and not set(steps[1:2]) & set(DEFINITIONS):
+            node["$ref"] = "/".join(["#", "properties", key, *steps[1:]])
+    hoisted = {name: inner.pop(name) for name in ("$schema", "$id", *DEFINITIONS) if name in inner}
+    return {"type": "object", "properties": {key: inner}, "required": [key], **hoisted}

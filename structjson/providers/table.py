@@ -1,0 +1,46 @@
+"""The matrix as a table of plain strings, for the command line and the manual."""
+
+from __future__ import annotations
+
+from structjson.providers.matrix import Host, MatrixSpec, load_matrix
+from structjson.providers.options import Options
+from structjson.providers.rows import Row
+
+_HEADER = ("Provider", "Models", "Thinking", "Modes", "Reasoning", "Efforts", "Confirmed", "Date", "Source")
+_OPTIONS_BY_THINKING = {
+    None: Options(),
+    True: Options(reasoning={"enabled": True}),
+    False: Options(reasoning={"enabled": False}),
+}
+
+
+def matrix_table(
+    matrix: MatrixSpec = None, *, provider: str | None = None
+) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """The header and one line for each row, completed from the more general rows as a call would be."""
+    loaded = load_matrix(matrix)
+    hosts = [loaded.host(provider)] if provider else list(loaded.hosts.values())
+    return _HEADER, [_line(host, row) for host in hosts for row in _shown_rows(host)]
+
+
+def _shown_rows(host: Host) -> list[Row]:
+    # A user's row for the same models replaces the built-in line.
+    return list({(row.models, row.thinking): row for layer in host.layers for row in layer}.values())
+
+
+def _line(host: Host, row: Row) -> tuple[str, ...]:
+    found = host.support(row.models[0], _OPTIONS_BY_THINKING[row.thinking])
+    efforts = [
+        f"{effort} (default)" if effort == found.default_effort else effort for effort in found.efforts or ()
+    ]
+    return (
+        host.name,
+        ", ".join(row.models),
+        {None: "", True: "on", False: "off"}[row.thinking],
+        ", ".join(found.modes),
+        found.reasoning,
+        "unchecked" if found.efforts is None else ", ".join(efforts) or "takes none",
+        "yes" if row.confirmed else "no",
+        str(row.date or ""),
+        row.source,
+    )
