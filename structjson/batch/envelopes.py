@@ -1,0 +1,114 @@
+"""Finding the id and the reply in a stored record. What a reply's body means is the providers' business."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import jiter
+
+from structjson.batch.jsonl import describe, field_of
+from structjson.errors import ConfigError, NoJSONError
+from structjson.providers import Failure, Reply, classify, is_response, read_response
+from structjson.targets.encoding import encode
+
+_NEVER_RUN = {"expired": "expired", "canceled": "was cancelled"}
+# How None and the missing values of NumPy and pandas print.
+_MISSING = ("None", "nan", "<NA>", "NaT")
+
+
+def reply_in(record: Any, field: str | None) -> Reply:
+    """Raises ConfigError for a record that holds no reply, and NoJSONError for a missing value."""
+    if isinstance(record, dict):
+        reply = _reply_at(record, field) if field else _known_reply(record)
+        if reply is not None:
+            return reply
+    elif isinstance(record, str):
+        return Reply(record)
+    elif not isinstance(record, list) and str(record) in _MISSING:
+        raise NoJSONError("The reply is missing; ask again.")
+    raise ConfigError(_why_unknown(record))
+
+
+def id_in(record: Any) -> str | int | None:
+    """The id that a batch line or a reply carries of itself."""
+    if not isinstance(record, dict):
+        return None
+    key = record.get("custom_id")
+    if key is None and isinstance(metadata := record.get("metadata"), dict) and "response" in record:
+        key = metadata.get("key")
+    if key is None:
+        key = record.get("key", record.get("id"))
+    return key if isinstance(key, str | int) else None
+
+
+def whole_part(line: str) -> Any:
+    """What can be read of a line that was cut short: often enough to say whose it was."""
+    try:
+        return jiter.from_json(line.encode(), partial_mode=True)
+    except ValueError:
+        return None
+
+
+def _reply_at(record: dict[str, Any], field: str) -> Reply:
+    value = field_of(record, (field,), "--field")
+    if isinstance(value, str) or str(value) in _MISSING:
+        return reply_in(value, None)
+    # An answer can have keys such as "error" or "content" too, so only a whole response counts as one.
+    if isinstance(value, dict) and is_response(value) and value.keys() & {"usage", "choices", "candidates"}:
+        return read_response(value)
+    return Reply(encode(value).decode())
+
+
+def _known_reply(record: dict[str, Any]) -> Reply | None:
+    response = record.get("response")
+    if isinstance(response, dict) and ("body" in response or "status_code" in response):
+        return _http_reply(response.get("status_code"), response.get("body"), record.get("error"))
+    if isinstance(response, dict) and is_response(response):
+        return read_response(response)
+    if isinstance(result := record.get("result"), dict) and "custom_id" in record:
+        return _typed_result(result)
+    if not response and ("custom_id" in record or "key" in record or "response" in record):
+        # Gemini on Vertex reports a failed line in `status`.
+        if error := record.get("error") or record.get("status"):
+            return _failed(classify(None, {"error": error}))
+        if "response" in record and response is None:
+            return _failed(Failure("other", "The line holds neither a response nor an error."))
+    return read_response(record) if is_response(record) else None
+
+
+def _http_reply(status: Any, body: Any, error: Any) -> Reply:
+    """The line of OpenAI's Batch API, which vLLM and others copy."""
+    status = status if isinstance(status, int) else None
+    if error and not body:
+        return _failed(classify(status, error if _is_error_body(error) else {"error": error}))
+    if status is not None and status >= 400:
+        return _failed(classify(status, body))
+    return read_response(body)
+
+
+def _is_error_body(error: Any) -> bool:
+    return isinstance(error, Mapping) and "error" in error
+
+
+def _typed_result(result: dict[str, Any]) -> Reply | None:
+    """The line of Anthropic's Message Batches."""
+    kind = result.get("type")
+    if kind == "succeeded":
+        return read_response(result.get("message"))
+    if kind == "errored":
+        return _failed(classify(None, result.get("error")))
+    if isinstance(kind, str) and kind in _NEVER_RUN:
+        return _failed(Failure("other", f"The request {_NEVER_RUN[kind]} before it was run."))
+    return None
+
+
+def _failed(failure: Failure) -> Reply:
+    return Reply("", failure=failure) if failure.generation is None else Reply(failure.generation)
+
+
+def _why_unknown(record: Any) -> str:
+    keys = record.keys() if isinstance(record, dict) else set()
+    if keys >= {"custom_id", "body"} or keys >= {"custom_id", "params"} or keys >= {"key", "request"}:
+        return "The record is a request, not a reply; give the output of the batch."
+    if keys >= {"version", "ok", "repairs"}:
+        return "The record is a result that structjson wrote; to check it again, use --field value."
+    return f"The record is no known kind of reply ({describe(record)}); name its text with --field."

@@ -1,0 +1,167 @@
+"""The result file of a live run, which is also all that is needed to resume it.
+
+Each result is appended with one write as it arrives, so a kill can only tear the last line. A later line
+for an id replaces an earlier one. When the run stops, the file is rewritten with one line an id, in order.
+"""
+
+import codecs
+import hashlib
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from structjson.batch.jsonl import decode
+from structjson.batch.output import replacing
+from structjson.batch.prompts import Id
+from structjson.batch.results import LINE_START, VERSION, result_line
+from structjson.batch.summary import Summary
+from structjson.calling import Outcome
+from structjson.errors import ConfigError, ProviderError, StructJSONError
+from structjson.providers import Prompt
+from structjson.targets import Target
+from structjson.targets.encoding import encode, encoder_for
+
+
+class Journal:
+    def __init__(
+        self, file: IO[bytes], prompts: Mapping[Id, Prompt], target: Target[Any], instructions: str | None
+    ) -> None:
+        self._file = file
+        self._prompts = prompts
+        self._encode_value = encoder_for(target)
+        # Sorting the prompts file, or saving it another way, leaves it the same prompts.
+        digests = sorted(_digest([key, prompt]) for key, prompt in prompts.items())
+        self._run = {"prompts": _digest([instructions, digests]), "target": _digest(target.schema)}
+        self._offsets: dict[Id, int] = {}
+        self._error_kinds: dict[Id, str] = {}
+        self._read_back()
+
+    def unfinished(self, *, retry_failed: bool = False) -> list[tuple[Id, Prompt]]:
+        """Prompts with no result, and those that the service failed. A bad reply was paid for: it stands."""
+        again = {key for key, kind in self._error_kinds.items() if retry_failed or kind == ProviderError.kind}
+        return [
+            (key, prompt) for key, prompt in self._prompts.items() if key not in self._offsets or key in again
+        ]
+
+    def append(self, outcome: Outcome[Any]) -> None:
+        offset = self._file.seek(0, 2)
+        self._file.write(result_line(outcome, self._encode_value, b',"run":' + encode(self._run)))
+        self._file.flush()
+        self._offsets[outcome.id] = offset
+
+    def lines(self) -> Iterator[bytes]:
+        """The latest result of each prompt that has one, in the prompts' order."""
+        for key in self._prompts:
+            if key in self._offsets:
+                self._file.seek(self._offsets[key])
+                yield _bare(self._file.readline()) + b"\n"
+
+    def summary(self) -> Summary:
+        summary = Summary()
+        for line in self.lines():
+            summary.add_stored(decode(line))
+        return summary
+
+    def _read_back(self) -> None:
+        self._file.seek(0)
+        offset, line = 0, b"\n"
+        for number, line in enumerate(self._file, 1):
+            if _is_torn(line):
+                self._file.truncate(offset)
+                return
+            if _bare(line):
+                self._take(self._result_in(_bare(line), number), offset)
+            offset += len(line)
+        if not line.endswith(b"\n"):
+            self._file.write(b"\n")
+
+    def _result_in(self, line: bytes, number: int) -> dict[str, Any]:
+        name = self._file.name
+        result = _decoded(line)
+        if isinstance(result, dict) and "run" in result and result.get("version", VERSION) != VERSION:
+            raise ConfigError(
+                f"{name} has format version {result['version']!r:.20}; this structjson reads {VERSION}."
+            )
+        if not _is_result(result):
+            raise ConfigError(
+                f"{name}, line {number} is not a result of `structjson map`, in UTF-8 and on one line; "
+                "mend or delete that line, or write to another file."
+            )
+        for part, other in (("target", "another target"), ("prompts", "other prompts or instructions")):
+            if result["run"].get(part) != self._run[part]:
+                raise ConfigError(f"{name} holds results for {other}; write to another file.")
+        if result["id"] not in self._prompts:
+            raise ConfigError(
+                f"{name}, line {number}: no prompt has the id {result['id']!r:.80}; mend that line."
+            )
+        return dict(result)
+
+    def _take(self, result: dict[str, Any], offset: int) -> None:
+        key = result["id"]
+        self._offsets[key] = offset
+        self._error_kinds.pop(key, None)
+        if "error" in result:
+            self._error_kinds[key] = result["error"]["kind"]
+
+
+@contextmanager
+def open_journal(
+    path: Path, prompts: Mapping[Id, Prompt], target: Target[Any], instructions: str | None = None
+) -> Iterator[Journal]:
+    """Raises ConfigError, and leaves the file as it is, unless it is new or belongs to this very run."""
+    if path.exists() and not path.is_file():
+        raise ConfigError(f"{path} is not a regular file, so a run could not resume from it; name a file.")
+    with path.open("a+b") as file:
+        _lock(file)
+        journal = Journal(file, prompts, target, instructions)
+        try:
+            yield journal
+        finally:
+            with replacing(path) as tidy:
+                tidy.writelines(journal.lines())
+                if sys.platform == "win32":
+                    file.close()  # An open file cannot be replaced there.
+
+
+def _lock(file: IO[bytes]) -> None:
+    """Two runs on one file would pay for every prompt twice. The lock ends with the process."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConfigError(f"Another run is writing {file.name}; wait for it, or stop it.") from None
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def _bare(line: bytes) -> bytes:
+    return line.removeprefix(codecs.BOM_UTF8).strip()
+
+
+def _decoded(line: bytes) -> Any:
+    try:
+        return decode(line)
+    except StructJSONError:
+        return None
+
+
+def _is_result(record: Any) -> bool:
+    try:
+        Summary().add_stored(record)
+        whole = ("value" if record["ok"] else "error") in record and record["version"] == VERSION
+        return whole and isinstance(record["id"], str | int) and isinstance(record["run"], dict)
+    except (LookupError, TypeError):
+        return False
+
+
+def _is_torn(line: bytes) -> bool:
+    """Whether this is the start of one of our lines and no more. After a power cut, zeros can follow."""
+    start = line.rstrip(b"\0")[: len(LINE_START)]
+    return not line.endswith(b"\n") and LINE_START.startswith(start) and _decoded(line) is None

@@ -1,0 +1,170 @@
+"""Stored replies to outcomes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from os import PathLike
+from typing import IO, TYPE_CHECKING, Any, TypeVar, overload
+
+from structjson.batch.envelopes import id_in, reply_in, whole_part
+from structjson.batch.jsonl import decode, field_of
+from structjson.batch.parallel import map_in_order
+from structjson.batch.requests import Requests, Rewrites, strict_rewrite_for
+from structjson.batch.sources import Chunk, chunks_of
+from structjson.calling import Outcome
+from structjson.errors import ConfigError, InvalidError, StructJSONError
+from structjson.parsing import Pick
+from structjson.providers import Reply, explain_reply
+from structjson.records import Parsed
+from structjson.targets import SchemaSpec, Target, compile_target
+from structjson.targets.encoding import encode
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+T = TypeVar("T")
+FilePath = str | PathLike[str]
+Replies = FilePath | IO[Any] | Iterable[Any]
+
+_RECORDS_PER_TASK = 500
+_MAX_TEXT_OF_A_LINE = 100_000
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How records are read. It goes to each worker, so it holds the target as the user gave it."""
+
+    spec: Any
+    field: str | None = None
+    id: str | None = None
+    pick: Pick = None
+    context: Any = None
+    rewrites: Rewrites | None = None
+
+    def __call__(self, chunk: Chunk) -> list[Outcome[Any]]:
+        return list(self.outcomes([chunk]))
+
+    def outcomes(self, chunks: Iterable[Chunk]) -> Iterator[Outcome[Any]]:
+        target = compile_target(self.spec)
+        for chunk in chunks:
+            own_ids = isinstance(chunk.ids, range) and not self.field
+            for given, item in zip(chunk.ids, chunk.records, strict=True):
+                yield self._outcome(item, given, own_ids, target)
+
+    def _outcome(self, item: Any, given: Any, own_ids: bool, target: Target[Any]) -> Outcome[Any]:
+        try:
+            record = decode(item, exact=True) if isinstance(item, bytes) else _plain(item)
+            reply = reply_in(record, self.field)
+        except StructJSONError as error:
+            record, text = _remains(item, error)
+            return Outcome(self._id_of(record, given, own_ids), error=error.with_traceback(None), text=text)
+        key = self._id_of(record, given, own_ids)
+        try:
+            parsed = self._explain(reply, key, record, target)
+        except StructJSONError as error:
+            text = reply.text or getattr(error, "text", "")
+            return Outcome(key, None, error.with_traceback(None), (), reply.usage, text)
+        return Outcome(key, parsed.value, None, parsed.repairs, reply.usage)
+
+    def _explain(self, reply: Reply, key: Any, record: Any, target: Target[Any]) -> Parsed[Any]:
+        rewrite = self.rewrites.of(key) if self.rewrites else None
+        try:
+            return explain_reply(reply, target, pick=self.pick, context=self.context, rewrite=rewrite)
+        except InvalidError:
+            from_a_batch = isinstance(record, dict) and "custom_id" in record
+            if self.rewrites or not from_a_batch or not (rewrite := strict_rewrite_for(reply.text, target)):
+                raise
+        return explain_reply(reply, target, pick=self.pick, context=self.context, rewrite=rewrite)
+
+    def _id_of(self, record: Any, given: Any, own_ids: bool) -> Any:
+        if not self.id:
+            own = id_in(record) if own_ids else None
+            return given if own is None else own
+        try:
+            key = field_of(record, (self.id,), "--id")
+        except ConfigError:
+            # The record's position could be taken for another record's id.
+            return None
+        return encode(key).decode() if isinstance(key, Decimal | dict | list) else key
+
+
+def _remains(item: Any, error: StructJSONError) -> tuple[Any, str]:
+    """What can be read of a record that holds no reply, and its text."""
+    if isinstance(item, bytes):
+        start = item[:_MAX_TEXT_OF_A_LINE].decode(errors="replace")
+        return whole_part(start), start
+    return _plain(item), repr(item) if isinstance(error, ConfigError) else ""
+
+
+def _plain(item: Any) -> Any:
+    if hasattr(item, "model_dump"):
+        return item.model_dump(mode="json", by_alias=True, warnings=False)
+    return dict(item) if isinstance(item, Mapping) and not isinstance(item, dict) else item
+
+
+@overload
+def parse_batch(
+    source: Replies,
+    target: SchemaSpec = ...,
+    *,
+    field: str | None = None,
+    id: str | None = None,
+    requests: FilePath | Sequence[FilePath] = (),
+    pick: Pick = None,
+    context: Any = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+) -> Iterator[Outcome[Any]]: ...
+@overload
+def parse_batch(
+    source: Replies,
+    target: TypeForm[T],
+    *,
+    field: str | None = None,
+    id: str | None = None,
+    requests: FilePath | Sequence[FilePath] = (),
+    pick: Pick = None,
+    context: Any = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+) -> Iterator[Outcome[T]]: ...
+def parse_batch(
+    source: Replies,
+    target: Any = Any,
+    *,
+    field: str | None = None,
+    id: str | None = None,
+    requests: FilePath | Sequence[FilePath] = (),
+    pick: Pick = None,
+    context: Any = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+) -> Iterator[Outcome[Any]]:
+    """One `Outcome` for each stored reply, lazily and in order. A bad record is one failed outcome.
+
+    `source` is a JSON Lines file (a path, a list of `Path`s or an open file; gzip is fine), an iterable of
+    texts, dicts or SDK objects, or a mapping from ids to those. `field` and `id` name the reply and its id
+    in records of your own. `requests` names the batch's request files: their dialect is undone, and each id
+    with no reply gets a failed outcome at the end. `workers` processes, or your `executor`, share the work.
+    """
+    compiled = compile_target(target)
+    sent = Requests([requests] if isinstance(requests, str | PathLike) else requests, compiled)
+    reader = Reader(compiled.spec, field, id, pick, context, sent.rewrites)
+    if executor is None and workers in (None, 1):
+        outcomes = reader.outcomes(chunks_of(source, field, id, 1))
+    else:
+        chunks = chunks_of(source, field, id, _RECORDS_PER_TASK)
+        outcomes = chain.from_iterable(map_in_order(reader, chunks, workers=workers, executor=executor))
+    return _with_missing(outcomes, sent)
+
+
+def _with_missing(outcomes: Iterator[Outcome[Any]], sent: Requests) -> Iterator[Outcome[Any]]:
+    for outcome in outcomes:
+        if sent.files:
+            sent.note(outcome.id, outcome.error)
+        yield outcome
+    yield from sent.missing()

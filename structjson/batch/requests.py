@@ -1,0 +1,120 @@
+"""Request files that were sent: their dialect, the ids with no reply, and what to send next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from structjson.batch.jsonl import decode, describe, numbered_lines, other_format
+from structjson.calling import Outcome
+from structjson.errors import ConfigError, ParseError, ProviderError, RefusalError, StructJSONError
+from structjson.parsing import Rewrite, read_reply
+from structjson.providers import Options, Route, follow_up, load_matrix, rewrite_of
+from structjson.targets import Target, compile_target
+
+_NO_REPLY = ProviderError("No line answers this request; send it again.", reason="no_reply")
+
+
+class Rewrites(NamedTuple):
+    """What each request's dialect did. Most files have one dialect, which keeps this small for workers."""
+
+    usual: Rewrite
+    others: Mapping[str, Rewrite]
+
+    def of(self, id: object) -> Rewrite:
+        return self.others.get(str(id), self.usual)
+
+
+class Requests:
+    """Keeps the ids of Batch API request files, and the failures among their replies.
+
+    An id may come twice, as when a follow-up file and its replies are given too: the later request counts,
+    and one good reply settles it.
+    """
+
+    def __init__(self, files: Sequence[str | PathLike[str]], target: Target[Any]) -> None:
+        self.files = [Path(file) for file in files]
+        self.rewrites: Rewrites | None = None
+        self.strangers = 0
+        self._errors: dict[str, StructJSONError | None] = {}
+        usual, others = None, {}
+        for file in self.files:
+            for request in _read_requests(file):
+                key, rewrite = request["custom_id"], rewrite_of(request["body"], target)
+                usual = usual or rewrite
+                if rewrite != usual or key in others:
+                    others[key] = rewrite
+                self._errors[key] = _NO_REPLY
+        if usual:
+            self.rewrites = Rewrites(usual, others)
+
+    def note(self, id: object, error: StructJSONError | None) -> None:
+        """Take note of a reply. `strangers` counts those that answer none of the requests."""
+        if (key := str(id)) not in self._errors:
+            self.strangers += 1
+        elif self._errors[key] is not None:
+            self._errors[key] = error
+
+    def missing(self) -> Iterator[Outcome[Any]]:
+        return (Outcome(key, error=error) for key, error in self._errors.items() if error is _NO_REPLY)
+
+    def follow_ups(self) -> Iterator[dict[str, Any]]:
+        """A request for each failure but a refusal, with a feedback turn where the answer was at fault."""
+        errors = dict(self._errors)
+        for file in reversed(self.files):
+            for request in _read_requests(file):
+                error = errors.pop(request["custom_id"], None)
+                if isinstance(error, ParseError):
+                    yield request | {"body": follow_up(request["body"], error)}
+                elif error is not None and not isinstance(error, RefusalError):
+                    yield request
+
+
+def _read_requests(file: Path) -> Iterator[dict[str, Any]]:
+    if not file.is_file():
+        raise ConfigError(f"There is no request file {str(file)!r}; a pipe will not do, as it is read twice.")
+    position = -1
+    for position, (number, line) in enumerate(numbered_lines(file)):
+        try:
+            yield _request_in(decode(line))
+        except StructJSONError as error:
+            if position == 0 and (what := other_format(line)):
+                raise ConfigError(f"{file} {what}.") from None
+            raise ConfigError(f"{file}, line {number}: {error}") from None
+    if position < 0:
+        raise ConfigError(f"{file} holds no requests.")
+
+
+def _request_in(record: Any) -> dict[str, Any]:
+    if (
+        isinstance(record, dict)
+        and isinstance(record.get("custom_id"), str)
+        and isinstance(record.get("body"), dict)
+    ):
+        return record
+    raise ConfigError(
+        f"A request has a custom_id and a body, as `prepare` writes them, but {describe(record)}."
+    )
+
+
+def strict_rewrite_for(text: str, target: Target[Any]) -> Rewrite | None:
+    """For want of a request file: what OpenAI's dialect does, if the text is exactly what that asks for."""
+    if (dialect := _strict_dialect(target)) is None:
+        return None
+    rewrite, rewritten = dialect
+    try:
+        return None if read_reply(text, rewritten).repairs else rewrite
+    except ParseError:
+        return None
+
+
+@lru_cache(maxsize=16)
+def _strict_dialect(target: Target[Any]) -> tuple[Rewrite, Target[Any]] | None:
+    route = Route("gpt-4.1", load_matrix().host("openai"), Options())
+    if "json_schema" not in route.modes(target):
+        return None
+    request = route.request(target, "json", "json_schema")
+    if request.rewrite == Rewrite():
+        return None
+    return request.rewrite, compile_target(request.body["response_format"]["json_schema"]["schema"])

@@ -1,0 +1,112 @@
+"""Files and iterables, cut into numbered chunks that can be sent to a worker."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from structjson.batch.envelopes import reply_in
+from structjson.batch.jsonl import Source, decode, field_of, name_of, other_format, read_blocks
+from structjson.errors import ConfigError, NoJSONError, StructJSONError
+
+_LINES_TO_RECOGNISE = 1000
+
+
+class Chunk(NamedTuple):
+    """Records, or lines as bytes. `ids` are a mapping's keys, or a range of positions to fall back on."""
+
+    ids: tuple[Any, ...] | range
+    records: Sequence[Any]
+
+
+def file_chunks(files: Sequence[Source], field: str | None, id: str | None) -> Iterator[Chunk]:
+    """Files that can be read twice are checked at once, so that a wrong one is refused before any work."""
+    for file in files:
+        if isinstance(file, str | os.PathLike):
+            _check_early(Path(file), field, id)
+    return _numbered(block for file in files for block in _recognised_blocks(file, field, id))
+
+
+def chunks_of(source: Any, field: str | None, id: str | None, size: int) -> Iterator[Chunk]:
+    if isinstance(source, str | os.PathLike):
+        return file_chunks([source], field, id)
+    if isinstance(source, io.TextIOBase):
+        lines = (line.lstrip("\ufeff").strip().encode(errors="backslashreplace") for line in source)
+        return _numbered(_recognised(_batched(lines, size), name_of(source), field, id))  # type: ignore[arg-type]
+    if hasattr(source, "read"):
+        return file_chunks([source], field, id)
+    if isinstance(source, list | tuple) and source and all(isinstance(item, os.PathLike) for item in source):
+        return file_chunks(source, field, id)
+    if isinstance(source, Mapping):
+        return (Chunk(*zip(*pairs, strict=True)) for pairs in _batched(source.items(), size))
+    if isinstance(source, bytes) or hasattr(source, "columns") or not isinstance(source, Iterable):
+        raise ConfigError(
+            f"A {type(source).__name__} is no source of replies; give a path, an open file, "
+            "or an iterable such as one column of a table."
+        )
+    return _numbered(_batched(source, size))
+
+
+def _batched(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def _numbered(blocks: Iterable[list[Any]]) -> Iterator[Chunk]:
+    start = 0
+    for block in blocks:
+        yield Chunk(range(start, start + len(block)), block)
+        start += len(block)
+
+
+def _check_early(path: Path, field: str | None, id: str | None) -> None:
+    if not os.path.exists(path) or path.is_dir():  # noqa: PTH110 (Path.exists raises for overlong names)
+        raise ConfigError(f"There is no file {str(path)[:200]!r}; give the path of a file of replies.")
+    if path.is_file():
+        next(_recognised_blocks(path, field, id), None)
+
+
+def _recognised_blocks(file: Source, field: str | None, id: str | None) -> Iterator[list[bytes]]:
+    return _recognised(read_blocks(file), name_of(file), field, id)
+
+
+def _recognised(
+    blocks: Iterable[list[bytes]], name: str, field: str | None, id: str | None
+) -> Iterator[list[bytes]]:
+    """The blocks without empty lines, once the first lines have shown that the file is of our kind."""
+    filled = (kept for block in blocks if (kept := list(filter(None, block))))
+    head: list[bytes] = []
+    for block in filled:
+        head += block
+        if len(head) >= _LINES_TO_RECOGNISE or not _complaint(head[0], field, id):
+            break
+    if head:
+        _check_start(head[:_LINES_TO_RECOGNISE], name, field, id)
+        yield from chain([head], filled)
+
+
+def _check_start(lines: list[bytes], name: str, field: str | None, id: str | None) -> None:
+    if not (complaint := _complaint(lines[0], field, id)):
+        return
+    readable = sum(not _complaint(line, field, id) for line in lines)
+    # A line here and there of an indented document, such as `"text"`, looks like a record.
+    if (what := other_format(lines[0])) and readable * 2 < len(lines):
+        raise ConfigError(f"{name} {what}.")
+    if not readable:
+        raise ConfigError(f"{name} holds no replies. At its start: {complaint}")
+
+
+def _complaint(line: bytes, field: str | None, id: str | None) -> str | None:
+    try:
+        record = decode(line)
+        with suppress(NoJSONError):
+            reply_in(record, field)
+        if id:
+            field_of(record, (id,), "--id")
+    except StructJSONError as error:
+        return str(error)
+    return None

@@ -1,0 +1,64 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from structjson.cli.inputs import load_target
+from structjson.cli.options import (
+    Asking,
+    Field,
+    IdField,
+    PromptFile,
+    Schema,
+    Type,
+    grouped,
+    input_file,
+    option,
+)
+from structjson.cli.report import report_parts
+from structjson.cli.terminal import write_data
+from structjson.errors import ConfigError
+
+
+@grouped
+def prepare(
+    asking: Asking,
+    prompts: PromptFile,
+    schema: Schema = None,
+    type_name: Type = None,
+    field: Field = None,
+    id: IdField = None,
+    output: Annotated[
+        Path | None,
+        option("--output", "-o", metavar="FILE", help="Further parts get -2, -3... Default: stdout."),
+    ] = None,
+    max_requests: Annotated[int | None, option(metavar="N", min=1, help="Per file. Default: 50,000.")] = None,
+    max_bytes: Annotated[int | None, option(metavar="N", min=1, help="Per file. Default: 200 MB.")] = None,
+) -> None:
+    """Write a Batch API request file. Sends nothing and needs no key.
+
+    \b
+    structjson prepare prompts.jsonl --schema invoice.schema.json -m gpt-4.1-mini -o requests.jsonl
+    """
+    from structjson.batch.output import refuse_overwriting
+    from structjson.batch.preparing import Limits, requests_for, split, write_requests
+    from structjson.batch.prompts import read_prompts
+    from structjson.providers import Options, Route, load_matrix
+
+    target = load_target(schema, type_name)
+    source = input_file(prompts)
+    inputs = [source, schema, asking.matrix]
+    refuse_overwriting([output or sys.stdout.buffer], inputs)
+    host = load_matrix(asking.matrix).host(asking.provider, asking.base_url)
+    route = Route(asking.model, host, Options(**asking.body_options()))
+    requests = requests_for(read_prompts(source, field=field, id=id), route, target)
+    limits = Limits(max_requests or Limits().requests, max_bytes or Limits().bytes)
+    if output:
+        report_parts(write_requests(requests, output, limits, inputs))
+        return
+    # Held back until all is known to be well: half a request file looks like a whole one.
+    lines = []
+    for part, line in split(requests, limits):
+        if part > 1:
+            raise ConfigError("The requests need more than one file; name the first with --output.")
+        lines.append(line)
+    write_data(b"".join(lines))

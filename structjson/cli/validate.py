@@ -1,0 +1,92 @@
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from structjson.cli.inputs import load_target
+from structjson.cli.options import (
+    Field,
+    IdField,
+    MinValid,
+    Pick,
+    Schema,
+    SummaryFile,
+    Type,
+    input_file,
+    option,
+)
+from structjson.cli.report import progress, report, report_parts, require_valid
+from structjson.cli.terminal import note, write_data
+from structjson.errors import ConfigError
+
+
+def validate(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help="JSON Lines, plain or gzip. Default: stdin."),
+    ] = None,
+    schema: Schema = None,
+    type_name: Type = None,
+    field: Field = None,
+    id: IdField = None,
+    pick: Pick = None,
+    output: Annotated[Path | None, option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    summary_file: SummaryFile = None,
+    min_valid: MinValid = 1.0,
+    requests: Annotated[
+        list[Path] | None, option(metavar="FILE", help="A request file of the batch.")
+    ] = None,
+    follow_up: Annotated[Path | None, option(metavar="FILE", help="Write requests for the failures.")] = None,
+    workers: Annotated[int, option(metavar="N", min=1, help="Processes to use. Default: 1.")] = 1,
+) -> None:
+    """Check stored replies, and print one result line for each.
+
+    \b
+    structjson validate output.jsonl --type models:Invoice > results.jsonl
+    structjson validate log.jsonl.gz --field reply --id ticket --schema invoice.schema.json
+    """
+    from structjson.batch.jsonl import size_of
+    from structjson.batch.output import refuse_overwriting
+    from structjson.batch.preparing import Limits, write_requests
+    from structjson.batch.reading import Reader
+    from structjson.batch.requests import Requests
+    from structjson.batch.sources import file_chunks
+    from structjson.batch.summary import Summary
+    from structjson.batch.validating import reports
+
+    if follow_up and not requests:
+        raise ConfigError("--follow-up needs the requests that were sent; name their file with --requests.")
+    target = load_target(schema, type_name, required=False)
+    sources = [input_file(file) for file in files or [Path("-")]]
+    inputs, outputs = [*sources, schema, *(requests or ())], [output or sys.stdout.buffer, summary_file]
+    refuse_overwriting([*outputs, follow_up], inputs)
+    sent = Requests(requests or (), target)
+    reader = Reader(target.spec, field, id, pick, rewrites=sent.rewrites)
+    summary, read = Summary(), 0
+    results = reports(reader, file_chunks(sources, field, id), sent, workers)
+    on_screen = output is None and sys.stdout.isatty()
+    with _writer(output) as write, progress(size_of(sources), hidden=on_screen) as advance:
+        for result in results:
+            write(result.lines)
+            summary.merge(result.summary)
+            advance(read := read + result.bytes_read, summary)
+    if not summary.total:
+        raise ConfigError("The input is empty; there are no replies to check.")
+    report(summary, summary_file)
+    if sent.strangers:
+        note(f"{sent.strangers:,} of the replies answer none of the requests; is a request file missing?")
+    if follow_up:
+        report_parts(write_requests(sent.follow_ups(), follow_up, Limits(), [*inputs, *outputs]))
+    require_valid(summary, min_valid)
+
+
+@contextmanager
+def _writer(path: Path | None) -> Iterator[Callable[[bytes], object]]:
+    """The file is opened by its first result, so a run that is refused leaves an earlier one as it was."""
+    with ExitStack() as stack:
+        opened = cache(lambda: stack.enter_context(path.open("wb"))) if path else None
+        yield write_data if opened is None else lambda lines: lines and opened().write(lines)

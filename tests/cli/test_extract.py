@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import pytest
+
+from structjson.testing import Failure, FakeGateway, Reply
+from tests.batch.records import answer, item
+from tests.cli.common import ITEM
+
+VALUE = [item(2).model_dump()]
+
+
+@pytest.fixture
+def extract(cli):
+    def run(gateway, *arguments, stdin=""):
+        with gateway.serve() as url:
+            return cli("extract", *ITEM, "-m", "m", "--base-url", url, *arguments, stdin=stdin)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "prompt"),
+    [
+        (["Two pens"], "Two pens"),
+        ([], "Piped"),
+        (["-f", "mail"], "Mail"),
+        (["Read:", "-f", "-"], "Read:\n\nPiped"),
+    ],
+)
+def test_the_prompt_is_an_argument_a_file_or_stdin(extract, arguments, prompt):
+    Path("mail").write_text("Mail")
+    run = extract(gateway := FakeGateway(item(2)), *arguments, stdin="Piped")
+    assert (run.status, run.rows) == (0, VALUE)
+    assert gateway.requests[0].prompt.startswith(prompt)
+    assert "1 request," in run.err
+
+
+def test_options_reach_the_wire(extract, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-made-up")
+    options = "--api-key-env MY_KEY --header X-Team:a:b --param temperature=0 --param user=me --mode tool"
+    gateway = FakeGateway(item(2))
+    assert extract(gateway, "Pens", *options.split()).rows == VALUE
+    (request,) = gateway.requests
+    assert (request.headers["authorization"], request.headers["x-team"]) == ("Bearer sk-made-up", "a:b")
+    assert (request.body["temperature"], request.body["user"], request.mode) == (0, "me", "tool")
+
+
+def test_a_stream_shows_reasoning_and_restarts_apart_from_the_value(extract):
+    gateway = FakeGateway(Reply('{"qty": 2}', reasoning="First [bold]try\x1b[2J\nagain"), answer(2))
+    run = extract(gateway, "Pens", "--stream")
+    assert (run.status, run.rows) == (0, VALUE)
+    assert run.err.startswith("First [bold]try\\u001b[2J\nagain\nStarting again")
+
+
+def test_on_a_terminal_the_reasoning_is_dim_and_the_object_grows(extract, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    run = extract(FakeGateway(Reply(answer(2), reasoning="Counting")), "Pens", "--stream")
+    assert "\x1b[2mCounting" in run.err
+    assert '"name": "item 2"' in run.err
+
+
+@pytest.mark.parametrize("streamed", [(), ("--stream",)])
+def test_a_failed_call_prints_no_value(extract, streamed):
+    gateway = FakeGateway(Failure(401, {"error": {"message": "Incorrect API key provided"}}))
+    assert extract(gateway, "Pens", *streamed).is_one_error(1, "Incorrect API key")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["Pens", "--api-key-env", "sk-given-by-mistake"], "that --api-key-env names"),
+        (["Pens", "--param", "stop"], "--param"),
+        (["Pens", "--param", "stop=[1"], "not JSON"),
+        (["Pens", "--provider", "nowhere"], "apiyi"),
+        (["mail"], "--file"),
+        ([], "prompt"),
+    ],
+)
+def test_wrong_use_sends_nothing(extract, arguments, words):
+    Path("mail").write_text("Mail")
+    run = extract(gateway := FakeGateway(item(2)), *arguments)
+    assert run.is_one_error(2, words)
+    assert "sk-given" not in run.err
+    assert gateway.requests == []
+
+
+def test_models_prints_the_matrix_a_row_a_line(cli):
+    rows = cli("models", "--provider", "apiyi").out.splitlines()
+    assert any("glm-5.1" in row and "json_object" in row for row in rows)
+    assert len(cli("models").out.splitlines()) > len(rows)
+    assert "high" in cli("models", "openai/gpt-5.5", "--provider", "knox").out
