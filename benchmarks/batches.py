@@ -37,13 +37,13 @@ class Invoice(BaseModel):
 
 
 WORDS = ("steel", "oak", "cable", "filter", "blue", "valve", "paper", "service", "纸张", "运费")
+# A trailing comma, Python's repr, a raw newline, inner quotes, and bare keys with a comment.
 DAMAGE: list[Callable[[dict], str]] = [
     lambda value: as_json(value)[:-1] + ",}",
-    lambda value: f"Here is the invoice:\n```json\n{json.dumps(value, indent=2, ensure_ascii=False)}\n```",
-    lambda value: repr(value),
+    repr,
     lambda value: as_json(value).replace("\\n", "\n"),
     lambda value: as_json(value).replace('\\"', '"'),
-    lambda value: as_json(value).replace('"item":', "item:").replace('"qty":', "qty:"),
+    lambda value: as_json(value).replace('"item":', "item:").replace('"total":', "/* net */ total:"),
 ]
 
 

@@ -33,6 +33,9 @@ Matrix = Annotated[Path | None, option("--matrix", metavar="FILE", help="Your ow
 ApiKeyEnv = Annotated[str | None, option("--api-key-env", metavar="NAME", help="The variable with the key.")]
 Timeout = Annotated[float | None, option("--timeout", metavar="SECONDS", help="The limit for one call.")]
 Headers = Annotated[list[str] | None, option("--header", metavar="NAME:VALUE", help="An HTTP header to add.")]
+Params = Annotated[
+    list[str] | None, option("--param", metavar="KEY=JSON", help="Goes into the body as it is.")
+]
 
 PromptFile = Annotated[
     Path,
@@ -66,18 +69,17 @@ class Asking:
     instructions: Annotated[str | None, option(metavar="TEXT", help="The system message.")] = None
     max_tokens: Annotated[int | None, option(metavar="N", help="The most tokens for one reply.")] = None
     reasoning_effort: Annotated[str | None, option(metavar="LEVEL", help="Such as low or high.")] = None
-    param: Annotated[list[str] | None, option(metavar="KEY=JSON", help="Goes into the body as it is.")] = None
+    params: Params = None
     matrix: Matrix = None
 
     def body_options(self) -> dict[str, Any]:
-        params = {key: _json_or_text(value) for key, value in _pairs(self.param, "=", "--param").items()}
         return _given(
             api=self.api,
             mode=self.mode,
             instructions=self.instructions,
             max_tokens=self.max_tokens,
             reasoning_effort=self.reasoning_effort,
-            params=params or None,
+            params=params_from(self.params),
         )
 
 
@@ -133,6 +135,10 @@ def api_key_from(variable: str | None) -> str | None:
 
 def headers_from(pairs: list[str] | None) -> dict[str, str] | None:
     return _pairs(pairs, ":", "--header") or None
+
+
+def params_from(pairs: list[str] | None) -> dict[str, Any] | None:
+    return {key: _json_or_text(value) for key, value in _pairs(pairs, "=", "--param").items()} or None
 
 
 def _pairs(items: list[str] | None, separator: str, name: str) -> dict[str, str]:
