@@ -201,8 +201,7 @@ class Client(BaseClient):
 
     def close(self) -> None:
         """Close the connections, for copies too. An `openai=` object and fallback clients stay open."""
-        if self._plan.link.release():
-            self._plan.link.sdk.close()
+        self._plan.link.close()
 
     def __enter__(self) -> Self:
         return self
@@ -305,8 +304,7 @@ class AsyncClient(BaseClient):
         return structured(self._plan, function_or_target)
 
     async def close(self) -> None:
-        if self._plan.link.release():
-            await self._plan.link.sdk.close()
+        await self._plan.link.aclose()
 
     async def __aenter__(self) -> Self:
         return self

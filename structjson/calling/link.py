@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import warnings
+from collections.abc import AsyncGenerator
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -38,29 +40,20 @@ class Link:
     alisten = staticmethod(wire.alisten)
 
     def __init__(self, sdk: Any, host: Host, asynchronous: bool, address: Address | None = None) -> None:
-        client = _behind_proxy(sdk)
-        if not isinstance(client.request, _SendOnce):
-            client.request = _SendOnce(client)
-        self.sdk = sdk
+        self.sdk = _sending_once(sdk)
         self.host = host
-        self._owned = address is not None
-        self._closed = False
+        self.asynchronous = asynchronous
         self.lessons = Lessons()
         self.url = httpx2.URL(str(sdk.base_url)).copy_with(userinfo=b"", query=None)
-        self.asynchronous = asynchronous
+        self._address = address
+        self._closed = False
+        self._by_loop: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[Any, None]]] = {}
         left_out = [_OURS, "Authorization"] if address and not address.key else [_OURS]
         self._headers: dict[str, object] = dict.fromkeys(left_out, openai.omit)
 
     @classmethod
     def to(cls, address: Address, *, asynchronous: bool) -> Link:
-        headers: dict[str, Any] = {} if address.ambient else dict.fromkeys(ambient_headers(), openai.omit)
-        headers["Authorization"] = f"Bearer {address.key}"  # Or one in OPENAI_CUSTOM_HEADERS would win.
-        kind = openai.AsyncOpenAI if asynchronous else openai.OpenAI
-        try:
-            sdk = kind(api_key=address.key or "none", base_url=address.url, default_headers=headers)
-        except httpx2.InvalidURL as error:
-            raise ConfigError(f"base_url is not a usable address ({error}); correct it.") from None
-        return cls(sdk, address.host, asynchronous, address)
+        return cls(_new_sdk(address, asynchronous), address.host, asynchronous, address)
 
     @classmethod
     def through(cls, sdk: Any, matrix: Matrix, provider: str | None, *, asynchronous: bool) -> Link:
@@ -69,12 +62,35 @@ class Link:
             raise ConfigError(f"Here openai= takes an {kind.__name__} object, not {type(sdk).__name__}.")
         return cls(sdk, matrix.host(provider, str(sdk.base_url)), asynchronous)
 
-    def release(self) -> bool:
-        """Allow no more requests. True if the SDK client is ours to close."""
+    def close(self) -> None:
         self._closed = True
-        return self._owned
+        if self._address:
+            self.sdk.close()
 
-    def create(self, send: Send, raw: str | None) -> Any:
+    async def aclose(self) -> None:
+        self._closed = True
+        if found := self._by_loop.get(asyncio.get_running_loop()):
+            await found[1].aclose()
+
+    async def acreate(self, send: Send, raw: str | None) -> Any:
+        """Connections die with their event loop, and a client may outlive many: each gets its own."""
+        if self._address is None or self._closed:
+            return await self.create(send, raw)
+        loop = asyncio.get_running_loop()
+        if loop not in self._by_loop:
+            life = self._sdk_for(loop, self._address)
+            self._by_loop[loop] = await anext(life), life
+        return await self.create(send, raw, self._by_loop[loop][0])
+
+    async def _sdk_for(self, loop: asyncio.AbstractEventLoop, address: Address) -> AsyncGenerator[Any, None]:
+        """A generator, because asyncio closes those before it closes their loop."""
+        async with _sending_once(_new_sdk(address, asynchronous=True)) as sdk:
+            try:
+                yield sdk
+            finally:
+                self._by_loop.pop(loop, None)
+
+    def create(self, send: Send, raw: str | None, sdk: Any = None) -> Any:
         """Call the SDK's `create`. `raw` asks for the HTTP response, as `with_raw_response` does."""
         if self._closed:
             raise ConfigError("This client is closed; make a new one.")
@@ -88,7 +104,7 @@ class Link:
         if raw:
             headers["X-Stainless-Raw-Response"] = raw
         # Looked up each time: a tool may wrap `create` after the client was made.
-        create = resource(self.sdk).create
+        create = resource(sdk or self.sdk).create
         return create(**named, extra_body=body, extra_headers=headers, timeout=self._timeout(send.timeout))
 
     def _timeout(self, left: float) -> httpx2.Timeout:
@@ -103,6 +119,23 @@ class Link:
         url = self.sdk.base_url
         known = {"key": self.sdk.api_key, "password": url.password, **url.params, **self.sdk.default_query}
         return redact(text, known | self.sdk.default_headers | send.leg.headers)
+
+
+def _new_sdk(address: Address, asynchronous: bool) -> Any:
+    headers: dict[str, Any] = {} if address.ambient else dict.fromkeys(ambient_headers(), openai.omit)
+    headers["Authorization"] = f"Bearer {address.key}"  # Or one in OPENAI_CUSTOM_HEADERS would win.
+    kind = openai.AsyncOpenAI if asynchronous else openai.OpenAI
+    try:
+        return kind(api_key=address.key or "none", base_url=address.url, default_headers=headers)
+    except httpx2.InvalidURL:
+        raise ConfigError("base_url is not a usable address; look for a stray character.") from None
+
+
+def _sending_once(sdk: Any) -> Any:
+    client = _behind_proxy(sdk)
+    if not isinstance(client.request, _SendOnce):
+        client.request = _SendOnce(client)
+    return sdk
 
 
 def _behind_proxy(sdk: Any) -> Any:

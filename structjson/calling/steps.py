@@ -50,3 +50,4 @@ class Exchange:
     cause: Exception | None = None
     error: StructJSONError | None = None
     unfinished: bool = False
+    body: object = field(default=None, repr=False)

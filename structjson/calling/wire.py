@@ -34,7 +34,7 @@ def send(step: Send) -> Exchange:
                 result = b"".join(_body(response, start + step.timeout))
     except WIRE_ERRORS as error:
         return _failed(error, step, start)
-    return Exchange(whole_reply(result, step), monotonic() - start)
+    return Exchange(whole_reply(result, step), monotonic() - start, body=result)
 
 
 async def asend(step: Send) -> Exchange:
@@ -44,7 +44,7 @@ async def asend(step: Send) -> Exchange:
     try:
         async with asyncio.timeout(step.timeout):
             with step.span:
-                result = await step.leg.link.create(step, raw="true")
+                result = await step.leg.link.acreate(step, raw="true")
     except WIRE_ERRORS as error:
         return _failed(error, step, start)
     body = result.content if hasattr(result, "http_response") else result
@@ -78,7 +78,7 @@ async def alisten(listener: Listener) -> AsyncGenerator[Event, None]:
     try:
         async with asyncio.timeout(step.timeout):
             with step.span:
-                stream = await step.leg.link.create(step, raw=None)
+                stream = await step.leg.link.acreate(step, raw=None)
         async with aclosing(_achunks(stream, deadline)) as chunks:
             async for chunk in chunks:
                 for event in listener.hear(chunk):

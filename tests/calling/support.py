@@ -1,0 +1,72 @@
+"""Targets and ways of calling that the tests of this package share."""
+
+import asyncio
+import inspect
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from structjson.testing import Failure
+
+
+class City(BaseModel):
+    name: str
+    population: int
+
+
+PARIS = City(name="Paris", population=2_100_000)
+GOOD = PARIS.model_dump_json()
+INVALID = '{"name": "Paris", "population": "lots"}'
+PROSE = "Paris is the capital of France."
+NO_WAIT = {"retry-after-ms": "0"}
+
+
+def refusal(message, status=400, headers=NO_WAIT):
+    return Failure(status, {"error": {"message": message}}, headers)
+
+
+MODE_REFUSED = refusal("This response_format type is unavailable now")
+BUSY = refusal("Rate limit reached", 429)
+
+
+@dataclass
+class Way:
+    """One of the four drivers of the ladder, behind one blocking interface."""
+
+    asynchronous: bool
+    streamed: bool
+
+    def client(self, gateway, *args, **options):
+        return (gateway.async_client if self.asynchronous else gateway.client)(*args, **options)
+
+    def run(self, client, target=City, prompt="Tell me about Paris.", **options):
+        if self.streamed:
+            return settle(client.stream(target, prompt, **options).result())
+        return settle(client.run(target, prompt, **options))
+
+
+def settle(value):
+    return asyncio.run(value) if inspect.iscoroutine(value) else value
+
+
+def collect(items, into=None):
+    """Everything from a plain or async iterator. `into` keeps what came before an error."""
+    into = [] if into is None else into
+
+    async def read():
+        async for item in items:
+            into.append(item)
+
+    if hasattr(items, "__aiter__"):
+        asyncio.run(read())
+    else:
+        into.extend(items)
+    return into
+
+
+def modes(gateway):
+    return [request.mode for request in gateway.requests]
+
+
+def models(gateway):
+    return [request.model for request in gateway.requests]

@@ -1,0 +1,176 @@
+import asyncio
+import copy
+import dataclasses
+import pickle
+import subprocess
+import sys
+
+import pytest
+from pydantic import BaseModel, field_validator
+
+from structjson import AsyncClient, Client, ConfigError, Outcome, StructJSONError
+from structjson.testing import MODELS, FakeGateway, Reply
+from tests.calling.support import GOOD, PARIS, City, settle
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_known_model_takes_one_request(way, model):
+    gateway = FakeGateway(PARIS, drops_tools=True)
+    result = way.run(way.client(gateway, model, provider="apiyi"))
+    assert (result.value, result.model, len(gateway.requests)) == (PARIS, model, 1)
+    assert result.mode == gateway.requests[0].mode
+    assert gateway.open_streams == 0
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_model_takes_at_most_two_requests_behind_an_unknown_host(way, model):
+    gateway = FakeGateway(PARIS, drops_tools=True)
+    assert way.run(way.client(gateway, model)).value == PARIS
+    assert len(gateway.requests) <= 2
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+@pytest.mark.parametrize("api", ["chat", "completions", "responses"])
+def test_three_endpoints(way, api):
+    gateway = FakeGateway('{"name": "Paris"}', PARIS)
+    result = way.run(way.client(gateway, api=api))
+    assert result.value == PARIS
+    assert [request.api for request in gateway.requests] == [api, api]
+    assert result.usage.completion_tokens > 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(GOOD, reasoning="It is Paris."),
+        Reply(GOOD, reasoning="It is Paris.", reasoning_field="reasoning"),
+        Reply(f"<think>It is Paris.</think>{GOOD}"),
+    ],
+)
+def test_reasoning_comes_apart_from_the_answer(way, reply):
+    result = way.run(way.client(FakeGateway(reply)))
+    assert (result.reasoning, result.text) == ("It is Paris.", GOOD)
+
+
+def test_build_request_is_what_is_sent_and_may_be_changed(kind):
+    gateway = FakeGateway(PARIS)
+    client = kind.client(gateway, provider="apiyi", params={"top_k": 3}, instructions="Be exact.")
+    body = client.build_request(City, "Paris?")
+    assert gateway.requests == []
+    expected = copy.deepcopy(body)
+    body["response_format"]["json_schema"]["schema"].clear()
+    kind.run(client, prompt="Paris?")
+    assert gateway.requests[0].body == expected
+
+
+def test_messages_are_not_changed_and_images_pass_through(kind):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    messages = [{"role": "user", "content": [{"type": "text", "text": "Which city?"}, image]}]
+    before, gateway = copy.deepcopy(messages), FakeGateway("nonsense", PARIS)
+    kind.run(kind.client(gateway), prompt=messages)
+    assert messages == before
+    assert image in gateway.requests[1].body["messages"][0]["content"]
+
+
+def test_with_options_leaves_the_original_alone():
+    gateway = FakeGateway(PARIS)
+    client = gateway.client(headers={"X-Team": "a"})
+    client.with_options(model="other", reasoning_effort="high", headers={"X-Team": "b"}).extract(City, "?")
+    client.extract(City, "?")
+    seen = [(r.model, r.body.get("reasoning_effort"), r.headers["x-team"]) for r in gateway.requests]
+    assert seen == [("other", "high", "b"), ("gpt-4.1-mini", None, "a")]
+    with pytest.raises(ConfigError, match="base_url"):
+        client.with_options(base_url="http://elsewhere.test/v1")
+
+
+def test_context_reaches_validators(way):
+    class Known(BaseModel):
+        name: str
+
+        @field_validator("name")
+        @classmethod
+        def translate(cls, name, info):
+            return info.context[name]
+
+    result = way.run(way.client(FakeGateway({"name": "Paris"})), Known, context={"Paris": "巴黎"})
+    assert result.value.name == "巴黎"
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"model": ""}, "model"),
+        ({"max_attempts": 0}, "max_attempts"),
+        ({"timeout": 0}, "timeout"),
+        ({"timeout": float("nan")}, "timeout"),
+        ({"api": "soap"}, "api"),
+        ({"mode": "xml"}, "mode"),
+        ({"fallback": [3]}, "fallback"),
+        ({"headers": {"X-Name": "巴黎"}}, "X-Name"),
+        ({"headers": ["X-Name"]}, "headers"),
+        ({"on_attempt": asyncio.sleep}, "on_attempt"),
+        ({"provider": "nobody"}, "nobody"),
+        ({"base_url": "localhost:8000"}, "http"),
+    ],
+)
+def test_wrong_options_are_named(options, named):
+    with pytest.raises(ConfigError, match=named):
+        Client(**{"model": "m", "base_url": "http://localhost:1/v1", **options})
+
+
+def test_the_sdk_object_must_be_of_the_right_kind():
+    gateway = FakeGateway()
+    with pytest.raises(ConfigError, match="AsyncOpenAI"):
+        AsyncClient("m", openai=gateway.openai())
+    with pytest.raises(ConfigError, match="own address"):
+        Client("m", openai=gateway.openai(), api_key="another")
+    with pytest.raises(ConfigError, match="cannot fall back"):
+        gateway.client(fallback=[gateway.async_client()])
+
+
+@pytest.mark.parametrize("prompt", ["", None, [], "lone \ud800"])
+def test_an_unusable_prompt_sends_nothing(way, prompt):
+    gateway = FakeGateway(PARIS)
+    with pytest.raises(StructJSONError, match=r"prompt|surrogate"):
+        way.run(way.client(gateway), prompt=prompt)
+    assert gateway.requests == []
+
+
+def test_closing_ends_calls_but_leaves_the_users_object_open():
+    sdk = FakeGateway(PARIS).openai()
+    with Client("m", openai=sdk) as client:
+        assert client.extract(City, "?") == PARIS
+    assert not sdk.is_closed()
+    with pytest.raises(ConfigError, match="closed"):
+        client.extract(City, "?")
+
+
+def test_async_client_on_a_real_socket_outlives_an_event_loop():
+    async def last(client):
+        async with client:
+            return await client.run(City, "?")
+
+    with FakeGateway(PARIS).serve() as url:
+        client = AsyncClient("m", base_url=url)
+        results = [settle(client.run(City, "?")), settle(client.run(City, "?")), settle(last(client))]
+    assert [(result.value, len(result.attempts)) for result in results] == [(PARIS, 1)] * 3
+
+
+def test_records_are_frozen_and_picklable():
+    result = FakeGateway("nonsense", PARIS).client().run(City, "?")
+    outcome = Outcome("a", PARIS, usage=result.usage)
+    assert pickle.loads(pickle.dumps(result)).value == PARIS
+    assert pickle.loads(pickle.dumps(outcome)) == outcome
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        outcome.value = None
+
+
+def test_only_making_a_client_imports_openai():
+    code = """if True:
+        import sys
+        from structjson import Outcome
+        assert not {"asyncio", "openai"} & set(sys.modules)
+        from structjson import Client
+        assert "openai" not in sys.modules
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,183 @@
+"""Keys stay home. Requests to named hosts are answered in process, below the SDK's own HTTP client."""
+
+import json
+import logging
+import pickle
+import traceback
+
+import httpx2
+import openai
+import pytest
+
+from structjson import AsyncClient, Client, ConfigError, ProviderError
+from structjson.testing import Failure, FakeGateway
+from tests.calling.support import GOOD, INVALID, NO_WAIT, PARIS, City
+
+KEY = "sk-live/0123456789+abcdef"
+AMBIENT = {
+    "OPENAI_API_KEY": "ambient-key",
+    "OPENAI_ADMIN_KEY": "ambient-admin",
+    "OPENAI_ORG_ID": "ambient-org",
+    "OPENAI_PROJECT_ID": "ambient-project",
+    "OPENAI_CUSTOM_HEADERS": "authorization: Bearer ambient-custom\nX-Proxy-Key: ambient-proxy",
+}
+
+
+@pytest.fixture
+def network(monkeypatch):
+    def answer_with(*script):
+        gateway = FakeGateway(*script)
+        sync, asynchronous = gateway.transport.handle_request, gateway.transport.handle_async_request
+        monkeypatch.setattr(httpx2.HTTPTransport, "handle_request", staticmethod(sync))
+        monkeypatch.setattr(httpx2.AsyncHTTPTransport, "handle_async_request", staticmethod(asynchronous))
+        return gateway
+
+    return answer_with
+
+
+@pytest.fixture
+def ambient(monkeypatch):
+    for name, value in AMBIENT.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def sent(network, kind):
+    """The request that a client with these options makes."""
+
+    def request_of(**options):
+        gateway = network(PARIS)
+        kind.run(make(kind, **options))
+        return gateway.requests[0]
+
+    return request_of
+
+
+def make(way, **options):
+    return (AsyncClient if way.asynchronous else Client)("m", **options)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://localhost:1/v1",
+        "https://other.test/v1",
+        "https://api.openai.com.other.test/v1",
+        "http://api.openai.com/v1",
+    ],
+)
+@pytest.mark.parametrize("key", [None, KEY])
+def test_nothing_from_the_environment_goes_to_another_host(ambient, sent, url, key):
+    headers = sent(base_url=url, api_key=key).headers
+    assert "ambient" not in str(dict(headers))
+    assert headers.get("authorization") == (key and f"Bearer {key}")
+    assert "x-structjson" not in headers
+
+
+def test_openai_gets_its_own_settings(ambient, sent):
+    request = sent()
+    assert request.url == "https://api.openai.com/v1/chat/completions"
+    assert request.headers["authorization"] == "Bearer ambient-key"
+    assert request.headers["openai-organization"] == "ambient-org"
+    assert request.headers["x-proxy-key"] == "ambient-proxy"
+
+
+def test_a_given_key_wins_over_the_environment(ambient, sent):
+    assert sent(api_key=KEY).headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_openai_base_url_is_home_to_the_openai_key(ambient, sent, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://proxy.test/openai/v1")
+    request = sent()
+    assert request.url.startswith("https://proxy.test/openai/v1/")
+    assert request.headers["authorization"] == "Bearer ambient-key"
+    assert "authorization" not in sent(base_url="https://proxy.test/other/v1").headers
+
+
+@pytest.mark.parametrize("options", [{"provider": "apiyi"}, {"base_url": "https://api.apiyi.com/v1/"}])
+def test_a_provider_gets_its_own_key_alone(ambient, sent, monkeypatch, options):
+    with pytest.raises(ConfigError, match="APIYI_API_KEY"):
+        sent(**options)
+    monkeypatch.setenv("APIYI_API_KEY", f"{KEY}\n")
+    headers = sent(**options).headers
+    assert headers["authorization"] == f"Bearer {KEY}"
+    assert "ambient" not in str(dict(headers))
+
+
+def test_a_provider_at_another_address_needs_the_key_given(monkeypatch):
+    monkeypatch.setenv("APIYI_API_KEY", KEY)
+    with pytest.raises(ConfigError, match="pass api_key"):
+        Client("m", provider="apiyi", base_url="https://other.test/v1")
+
+
+def test_an_unsendable_key_is_not_quoted():
+    with pytest.raises(ConfigError) as caught:
+        Client("m", provider="apiyi", api_key=f"{KEY}\u200b")
+    assert KEY not in str(caught.value)
+
+
+def test_a_redirect_is_reported_and_not_followed(way, network):
+    gateway = network(Failure(307, "", {"location": "https://other.test/v1/chat/completions"}), GOOD)
+    with pytest.raises(ProviderError, match=r"redirected to https://other\.test"):
+        way.run(make(way, base_url="https://first.test/v1", headers={"api-key": KEY}))
+    assert len(gateway.requests) == 1
+
+
+def test_an_azure_object_keeps_its_address_and_key(network):
+    gateway = network(refusal_with_key(401), GOOD)
+    sdk = openai.AzureOpenAI(azure_endpoint="https://mine.openai.azure.com", api_key=KEY, api_version="1")
+    result = Client("first", openai=sdk, fallback="second").run(City, "?")
+    assert "/deployments/second/" in gateway.requests[1].url
+    assert gateway.requests[1].headers["api-key"] == KEY
+    assert "0123456789" not in everything_in(result.attempts[0].error)
+
+
+def refusal_with_key(status):
+    body = {"error": {"message": f"Incorrect API key provided: {KEY}", "code": status, "param": [KEY]}}
+    return Failure(status, body, {"x-echo": KEY, **NO_WAIT})
+
+
+def everything_in(error):
+    parts = [repr(error), repr(vars(error)), str(pickle.dumps(error)), *traceback.format_exception(error)]
+    assert error.__context__ is None
+    if cause := error.__cause__:
+        assert (cause.__cause__, cause.__context__, cause.__traceback__) == (None, None, None)
+        parts += [repr(vars(cause)), str(cause.request.headers.raw), str(cause.request.url)]
+    if response := getattr(cause, "response", None):
+        parts += [response.text, str(response.headers.raw), str(response.request.headers.raw)]
+    return "\n".join(parts)
+
+
+ESCAPED = json.dumps({"error": {"message": f"Bad key {KEY}"}}).replace("/", "\\/").replace("+", "\\u002B")
+ECHOES = [
+    refusal_with_key(401),
+    refusal_with_key(500),
+    Failure(200, {"error": {"message": f"Invalid API key {KEY}", "code": 401}}),
+    Failure(401, ESCAPED, {"content-type": "application/json"}),
+    Failure(200, f"data: {ESCAPED}\n\n", {"content-type": "text/event-stream"}),
+    Failure(403, f"<html><title>Denied: {KEY}</title></html>"),
+    httpx2.ConnectError(f"proxy refused Bearer {KEY}"),
+]
+
+
+@pytest.mark.parametrize("step", ECHOES)
+@pytest.mark.parametrize("options", [{"api_key": KEY}, {"headers": {"X-Api-Key": KEY}}])
+def test_an_echoed_key_is_nowhere(way, network, waits, caplog, step, options):
+    network(step)
+    client = make(way, base_url="https://other.test/v1", **options)
+    with caplog.at_level(logging.DEBUG, "structjson"), pytest.raises(ProviderError) as caught:
+        way.run(client)
+    assert "0123456789" not in everything_in(caught.value) + caplog.text + repr(client) + repr(vars(client))
+
+
+def test_a_client_cannot_be_pickled_with_its_key():
+    with pytest.raises(TypeError):
+        pickle.dumps(Client("m", provider="apiyi", api_key=KEY))
+
+
+def test_logs_hold_no_prompt_reply_or_key(way, network, caplog):
+    network(INVALID, GOOD)
+    with caplog.at_level(logging.DEBUG):
+        way.run(make(way, provider="apiyi", api_key=KEY), prompt="A private question")
+    assert "outcome=invalid" in caplog.text and "outcome=ok" in caplog.text
+    assert not any(word in caplog.text for word in ("private", "Paris", "lots", KEY))

@@ -1,0 +1,107 @@
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from pydantic import BaseModel
+
+from structjson import ProviderError
+from structjson.calling import lessons
+from structjson.testing import FakeGateway, Model
+from tests.calling.support import GOOD, MODE_REFUSED, PARIS, PROSE, City, modes, refusal
+
+REFUSING = {"m": Model(json_object="refused")}
+
+
+class Name(BaseModel):
+    name: str
+
+
+def costs(way, client, calls):
+    return [len(way.run(client).attempts) for _ in range(calls)]
+
+
+def test_a_refused_mode_is_learned_per_model_and_shared_with_copies(way):
+    gateway = FakeGateway(PARIS, models=REFUSING)
+    client = way.client(gateway, "m")
+    assert costs(way, client, 2) == [2, 1]
+    assert costs(way, client.with_options(reasoning_effort="high"), 1) == [1]
+    assert way.run(client.with_options(model="other")).mode == "json_object"
+
+
+def test_nothing_is_learned_until_the_next_mode_has_worked(way):
+    client = way.client(FakeGateway(MODE_REFUSED, refusal("Bad key", 401), GOOD))
+    with pytest.raises(ProviderError):
+        way.run(client)
+    assert way.run(client).mode == "json_object"
+
+
+def test_a_refused_schema_is_learned_for_that_schema_alone(way):
+    def host(request):
+        if request.mode == "json_schema" and "population" in str(request.schema):
+            return refusal("Invalid schema for response_format 'City'")
+        return PARIS
+
+    client = way.client(FakeGateway(host), provider="openai")
+    assert costs(way, client, 2) == [2, 1]
+    assert way.run(client, Name).mode == "json_schema"
+
+
+def test_an_ignored_mode_is_learned(way):
+    gateway = FakeGateway(lambda request: PROSE if request.mode == "json_object" else PARIS)
+    assert costs(way, way.client(gateway), 3) == [3, 1, 1]
+
+
+@pytest.mark.parametrize("reply", [PROSE, '{"city": "Paris", "inhabitants": 2100000}'])
+def test_an_ignored_schema_is_left_at_once_and_learned_the_second_time(way, reply):
+    gateway = FakeGateway(lambda request: reply if request.mode == "json_schema" else PARIS)
+    assert costs(way, way.client(gateway, provider="openai"), 3) == [2, 2, 1]
+
+
+@pytest.mark.parametrize("provider", [None, "openai"])
+def test_stray_replies_are_no_lesson(way, provider):
+    gateway = FakeGateway(PROSE, GOOD, GOOD, PROSE, GOOD)
+    assert costs(way, way.client(gateway, provider=provider), 4) == [2, 1, 2, 1]
+    assert modes(gateway)[-1] == modes(gateway)[0]
+
+
+def test_a_refused_field_is_learned(way):
+    def host(request):
+        wrong = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        return refusal(wrong) if "max_tokens" in request.body else GOOD
+
+    gateway = FakeGateway(host)
+    assert costs(way, way.client(gateway, max_tokens=900), 2) == [2, 1]
+    assert gateway.requests[-1].body["max_completion_tokens"] == 900
+
+
+def test_lessons_expire(kind, monkeypatch):
+    client = kind.client(FakeGateway(PARIS, models=REFUSING), "m")
+    assert costs(kind, client, 2) == [2, 1]
+    monkeypatch.setattr(lessons, "monotonic", lambda: time.monotonic() + lessons.LIFETIME)
+    assert costs(kind, client, 2) == [2, 1]
+
+
+def test_the_oldest_lesson_makes_room(kind, monkeypatch):
+    monkeypatch.setattr(lessons, "CAPACITY", 2)
+    client = kind.client(FakeGateway(PARIS, models=dict.fromkeys("abc", REFUSING["m"])))
+    assert [costs(kind, client.with_options(model=model), 1)[0] for model in "abcca"] == [2, 2, 2, 1, 2]
+
+
+def test_threads_learn_together():
+    gateway = FakeGateway(PARIS, models=REFUSING, latency=0.001)
+    client = gateway.client("m")
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: client.extract(City, "?"), range(80))) == [PARIS] * 80
+    assert modes(gateway).count("json_object") <= 8
+
+
+def test_tasks_learn_together():
+    gateway = FakeGateway(PARIS, models=REFUSING, latency=0.001)
+    client = gateway.async_client("m")
+
+    async def two_waves():
+        return [await asyncio.gather(*(client.extract(City, "?") for _ in range(8))) for _ in range(2)]
+
+    assert asyncio.run(two_waves()) == [[PARIS] * 8] * 2
+    assert len(gateway.requests) <= 8 * 2 + 8
