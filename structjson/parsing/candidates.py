@@ -5,27 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from structjson.parsing.patterns import pattern
 from structjson.parsing.values import Spellings, leaves
 from structjson.targets import Json, Shape, loose_key
 
 BLANK = " \t\r\n\xa0\u3000\ufeff\u200b\u200c\u200d\u2060"
 
-_BULLET = r"(?:[-*•]|\d{1,4}[.)、])?[\s,，`*]*+"
-_LINE_END = r"[ \t\r,，.;。`*\u200b]*+(?:\n|\Z|//|[}\]])"
+_BULLET = pattern(r"(?:[-*•]|\d{1,4}[.)、])?[\s,，`*]*+")
+_LINE_END = pattern(r"[ \t\r,，.;。`*\u200b]*+(?:\n|\Z|//|[}\]])")
 _PROGRAM_LANGUAGES = {
     *("python", "py", "python3", "javascript", "js", "jsx", "typescript", "ts", "tsx", "java", "kotlin"),
     *("go", "rust", "ruby", "php", "c", "cpp", "c++", "csharp", "c#", "swift", "bash", "sh", "shell"),
 }
-_ASSIGNMENT = (
+_ASSIGNMENT = pattern(
     r"\s*+(?:(?://|#|import ).*+\s*+)*+(?:export )?(?:(?:const|let|var) )?[\w$]++(?:: [\w\[\], ]+?)? ?= ?"
 )
-_AFTER_ASSIGNMENT = r";?\s*+(?:(?://|#|print\(|console\.log\().*+\s*+)*+"
+_AFTER_ASSIGNMENT = pattern(r";?\s*+(?:(?://|#|print\(|console\.log\().*+\s*+)*+")
 
-_INTRODUCTION = r"(?i:[:：=`→是为為]|\*\*|或者?|\b(?:is|are|be|or|either|gives?|yields?|get|returns?))\s*+\Z"
-_CITING = r"(?i:\b(?:see|also|in|by|per|from|cf|refs?|references?|sources?|citations?)|见|見|文献|来源|参考|根据)\W{0,3}\Z"
+_INTRODUCTION = pattern(
+    r"(?i:[:：=`→是为為]|\*\*|或者?|\b(?:is|are|be|or|either|gives?|yields?|get|returns?))\s*+\Z"
+)
+_CITING = pattern(
+    r"(?i:\b(?:see|also|in|by|per|from|cf|refs?|references?|sources?|citations?)|见|見|文献|来源|参考|根据)\W{0,3}\Z"
+)
 
 _TYPE_WORDS = {"string", "str", "number", "integer", "int", "float", "boolean", "bool", "value", "字符串"}
-_PLACEHOLDER = (
+_PLACEHOLDER = pattern(
     r"\.\.\.|…++|<[^<>]++>|\{\{?[\w .-]++\}\}?|\[[^\W\d][\w .-]*+\]|(?i:x{3,}|your [\w ]+|[\w ]+ here)"
     r"|\w++(?: ?\| ?\w++)++|YYYY[-/A-Z]++"
 )
@@ -58,19 +63,19 @@ class Candidate:
 
     @property
     def has_bare_words(self) -> bool:
-        return any(kind == "bare_word" for kind, _ in self.repairs)
+        return "bare_word" in dict(self.repairs)
 
     @property
     def alone(self) -> bool:
         """Whether it has its lines to itself, or shares them only with other candidates."""
-        return self.starts_line and re.match(_LINE_END, self.after) is not None
+        return self.starts_line and _LINE_END.match(self.after) is not None
 
 
 def mark_line_starts(candidates: Sequence[Candidate]) -> None:
     for candidate in candidates:
         _, new_line, lead = candidate.before.rpartition("\n")
         shares_line = candidate.follows is not None and not new_line and not candidate.follows.starts_line
-        candidate.starts_line = not shares_line and re.fullmatch(_BULLET, lead.strip(BLANK)) is not None
+        candidate.starts_line = not shares_line and _BULLET.fullmatch(lead.strip(BLANK)) is not None
 
 
 def is_piece(candidate: Candidate) -> bool:
@@ -102,9 +107,9 @@ def is_prose(candidate: Candidate) -> bool:
     is_subscript = re.search(r"(?a)[\w)]\Z", before) or (candidate.follows and not before)
     if is_subscript and len(value) < 2 and not any(isinstance(item, dict | list) for item in value):
         return True
-    if not _could_cite(value):
+    if not could_cite(value):
         return False
-    if re.search(_CITING, before) or (candidate.follows and not before.strip(" ,") and len(value) == 1):
+    if _CITING.search(before) or (candidate.follows and not before.strip(" ,") and len(value) == 1):
         return True
     return len(value) < 2 and not _is_introduced(before)
 
@@ -112,16 +117,16 @@ def is_prose(candidate: Candidate) -> bool:
 def is_passing_remark(candidate: Candidate) -> bool:
     """Whether it is a few numbers in a sentence, which may be citations as well as an answer."""
     value = candidate.value
-    in_sentence = type(value) is list and candidate.whole and not candidate.alone and _could_cite(value)
+    in_sentence = type(value) is list and candidate.whole and not candidate.alone and could_cite(value)
     return in_sentence and not _is_introduced(candidate.before[-40:])
 
 
-def _could_cite(value: list[Json]) -> bool:
+def could_cite(value: list[Json]) -> bool:
     return all(type(item) is int and 0 <= item < 1000 for item in value)
 
 
 def _is_introduced(before: str) -> bool:
-    return re.search(_INTRODUCTION, before) is not None
+    return _INTRODUCTION.search(before) is not None
 
 
 def is_code(candidate: Candidate) -> bool:
@@ -134,8 +139,8 @@ def is_code(candidate: Candidate) -> bool:
 
 def is_lone_assignment(candidate: Candidate) -> bool:
     """Whether the program around it does nothing but name it."""
-    named = candidate.follows is None and re.fullmatch(_ASSIGNMENT, candidate.before[-400:])
-    return bool(named and re.fullmatch(_AFTER_ASSIGNMENT, candidate.after)) and not candidate.has_bare_words
+    named = candidate.follows is None and _ASSIGNMENT.fullmatch(candidate.before[-400:])
+    return bool(named and _AFTER_ASSIGNMENT.fullmatch(candidate.after)) and not candidate.has_bare_words
 
 
 def is_template(candidate: Candidate, text: str) -> bool:
@@ -155,10 +160,7 @@ def is_template(candidate: Candidate, text: str) -> bool:
 def _is_placeholder(key: str, value: str) -> bool:
     if len(value) > 120:
         return False
-    return value in _TYPE_WORDS or value == key or _placeholder(value) is not None
-
-
-_placeholder = re.compile(_PLACEHOLDER).fullmatch
+    return value in _TYPE_WORDS or value == key or _PLACEHOLDER.fullmatch(value) is not None
 
 
 def is_schema_echo(value: Json, shape: Shape) -> bool:

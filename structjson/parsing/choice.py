@@ -7,7 +7,10 @@ import re
 from structjson.parsing import candidates as signs
 from structjson.parsing.candidates import BLANK, Candidate
 from structjson.parsing.fitting import Rewrite, without_root_key
+from structjson.parsing.native import keep_spellings
 from structjson.parsing.scanner import Scanner
+from structjson.parsing.strings import Broken, Cut
+from structjson.parsing.syntax import Reader
 from structjson.parsing.wrappers import claims, is_aimed_at
 from structjson.targets import Json, Shape, loose_key
 
@@ -17,8 +20,6 @@ _ONE_WORD = r"[^\s\"'{}\[\]<>]{1,200}"
 def answers(scanner: Scanner, shape: Shape, rewrite: Rewrite | None) -> list[Candidate]:
     """The candidates that may be the answer. One that was cut off is returned alone."""
     found = scanner.found
-    if len(found) == 1 and not scanner.prose and found[0].fence in (None, "json") and found[0].encoded:
-        return _spread(found, shape) if type(found[0].value) is list and not shape.array else found
     signs.mark_line_starts(found)
     found = [candidate for candidate in found if not signs.is_prose(candidate)]
     if found and found[-1].cut:
@@ -117,14 +118,10 @@ def _as_items(
 
 
 def _joined(objects: list[Candidate]) -> Candidate:
-    from structjson.parsing.damage import read_with_spellings
-
     spellings = {}
     for candidate in objects:
-        if candidate.encoded:
-            read_with_spellings(candidate)
-    for shared in {id(candidate.spellings): candidate.spellings for candidate in objects}.values():
-        spellings.update(shared or {})
+        keep_spellings(candidate)
+        spellings.update(candidate.spellings or {})
     joined = Candidate([candidate.value for candidate in objects], objects[0].start, objects[-1].end, None)
     joined.repairs = [
         ("joined_items", joined.start),
@@ -136,8 +133,6 @@ def _joined(objects: list[Candidate]) -> Candidate:
 
 def _spread(real: list[Candidate], shape: Shape) -> list[Candidate]:
     """Several different objects in a list, where the target is one object, are several answers."""
-    from structjson.parsing.damage import read_with_spellings
-
     whole = real[0]
     if (
         len(real) > 1
@@ -151,8 +146,7 @@ def _spread(real: list[Candidate], shape: Shape) -> list[Candidate]:
         return real
     if not all(type(item) is dict and claims(item, shape) for item in whole.value):
         return real
-    if whole.encoded:
-        read_with_spellings(whole)
+    keep_spellings(whole)
     parts = [Candidate(item, whole.start, whole.end, None) for item in whole.value]
     for part in parts:
         part.repairs, part.spellings = [*whole.repairs[:20], ("single_item", "$")], whole.spellings
@@ -161,10 +155,6 @@ def _spread(real: list[Candidate], shape: Shape) -> list[Candidate]:
 
 def _scalar(scanner: Scanner, shape: Shape) -> Candidate | None:
     """A reply, or its one fence, that is nothing but a scalar."""
-    from structjson.parsing.strings import Broken, Cut
-    from structjson.parsing.syntax import Reader
-    from structjson.parsing.values import Spellings
-
     fenced = [prose for prose, is_fenced in scanner.prose if is_fenced]
     texts = fenced or ([] if scanner.found else [prose for prose, _ in scanner.prose])
     if len(texts) != 1:
@@ -172,8 +162,8 @@ def _scalar(scanner: Scanner, shape: Shape) -> Candidate | None:
     text = texts[0].strip(BLANK)
     start = max(0, scanner.text.rfind(texts[0]))
     candidate = Candidate(None, start, start + len(texts[0]), None)
-    candidate.spellings = Spellings()
-    reader = Reader(0, candidate.spellings, None)
+    reader = Reader(0)
+    candidate.spellings = reader.spellings
     try:
         reader.read(f"[{text}]", True)
         is_scalar = reader.at == len(text) + 2 and len(reader.value) == 1 and not text.endswith(",")

@@ -8,38 +8,36 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from structjson.parsing.candidates import Candidate
+from structjson.parsing.candidates import BLANK, Candidate
 from structjson.parsing.escapes import unescape
 from structjson.parsing.markers import LONE_CLOSER
-from structjson.parsing.native import Native
-from structjson.parsing.strings import INVISIBLE, QUOTES, Broken, Cut, skip
+from structjson.parsing.patterns import pattern, skip
+from structjson.parsing.strings import INVISIBLE, QUOTES, Broken, Cut
 from structjson.parsing.syntax import Reader
-from structjson.parsing.values import Spellings, leaves
+from structjson.parsing.values import leaves
 
 if TYPE_CHECKING:
     from structjson.parsing.scanner import Scanner
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+'
-_SURPLUS_BRACES = re.compile(r"\{+(?=\{\{)")
-_ESCAPED_START = re.compile(r'(?:[{\[]|\s|\\n){1,60}+\\"')
-_ESCAPED_BODY = re.compile(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
-_UNDECIDED_START = re.compile(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")
-_MORE_MEMBERS = re.compile(
+_SURPLUS_BRACES = pattern(r"\{+(?=\{\{)")
+_ESCAPED_START = pattern(r'(?:[{\[]|\s|\\n){1,60}+\\"')
+_ESCAPED_BODY = pattern(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
+_UNDECIDED_START = pattern(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")
+_MORE_MEMBERS = pattern(
     r"""\s*+(?:,\s*+(?:["'][^"'\n]*+["']\s*+:|"[^"\n]*+"?\s*+\Z)|"\w++":\s*+(?:["{\[\d-]|true|false|null))"""
 )
-_MAY_HAVE_MORE = re.compile(r"""\s*+(?:,\s*+)?(?:["'][^"'\n]{0,100}+["']?\s*+(?::\s*+\w{0,5})?)?\Z""")
-_BRACKET = re.compile(rf'{_STRING}"|\\.|([{{\[｛［])|([}}\]｝］])|(?<=\n)[ \t]*+(```)|({LONE_CLOSER})')
-_CLOSER_OUTSIDE_STRING = re.compile(rf'{_STRING}(?:"(?=\s*+(?:[,:}}\]]|\Z))|\\?\Z)|\\.|({LONE_CLOSER})')
-_DATA_START = re.compile(rf"(?:[{{\[｛［][\s{INVISIBLE}]*+)++[{QUOTES}]")
+_MAY_HAVE_MORE = pattern(r"""\s*+(?:,\s*+)?(?:["'][^"'\n]{0,100}+["']?\s*+(?::\s*+\w{0,5})?)?\Z""")
+_BRACKET = pattern(rf'{_STRING}"|\\.|([{{\[｛［])|([}}\]｝］])|(?<=\n)[ \t]*+(```)|({LONE_CLOSER})')
+_CLOSER_OUTSIDE_STRING = pattern(rf'{_STRING}(?:"(?=\s*+(?:[,:}}\]]|\Z))|\\?\Z)|\\.|({LONE_CLOSER})')
+_DATA_START = pattern(rf"(?:[{{\[｛［][\s{INVISIBLE}]*+)++[{QUOTES}]")
 
 
 class DamageReader:
-    def __init__(self, size: int, live: bool) -> None:
+    def __init__(self) -> None:
         self.reader: Reader | None = None  # of the candidate that is still being read
         self.grown: str | None = None  # the raw start of the string that it is in
         self.begun: list[Reader] = []  # for streams: every reader begun since this was last emptied
-        self._spellings: Spellings = {}
-        self._native = None if live else Native(size, self._spellings)
         self._start = 0
 
     def shift(self, drop: int) -> None:
@@ -56,9 +54,9 @@ class DamageReader:
             return False
         if _ESCAPED_START.match(text, start):
             return self._read_escaped(scanner, start, final)
-        self._start, self.reader = start, Reader(start, self._spellings, self._native)
+        self._start, self.reader = start, Reader(start)
         if scanner.live:
-            self.reader.lists = []
+            self.reader.lists, self.reader.in_sentence = [], not _starts_line(text, start)
             self.begun.append(self.reader)
         return True
 
@@ -80,21 +78,13 @@ class DamageReader:
         if not final and type(reader.value) is dict and _MAY_HAVE_MORE.match(text, reader.at):
             return False
         self.reader = None
-        scanner.add(self._candidate(reader, self._start, reader.at))
+        scanner.add(reader.candidate(self._start, reader.at))
         return True
-
-    def _candidate(self, reader: Reader, start: int, end: int) -> Candidate:
-        candidate = Candidate(reader.snapshot(), start, end, None)
-        candidate.repairs, candidate.conflict = reader.repairs, reader.conflict
-        candidate.spellings, candidate.last_key = self._spellings, reader.key if reader.stack else None
-        if reader.stack[1:]:
-            candidate.last_key = reader.stack[1].key
-        return candidate
 
     def _fail(self, scanner: Scanner, reader: Reader, broken: Broken | None, final: bool) -> bool:
         text, start = scanner.text, self._start
         stop = broken.at if broken else len(text)
-        candidate = self._candidate(reader, start, stop)
+        candidate = reader.candidate(start, stop)
         if not _was_data(text, candidate, broken is None):
             self.reader, scanner.at = None, max(start + 1, reader.at if broken else stop)
             return True
@@ -117,7 +107,7 @@ class DamageReader:
         end = skip(_ESCAPED_BODY, text, start)
         if not final and end + 3 > len(text):
             return False
-        inner, reader = unescape(text[start:end], '"')[0], Reader(0, self._spellings, None)
+        inner, reader = unescape(text[start:end], '"')[0], Reader(0)
         fault, cut = None, False
         try:
             reader.read(inner, True)
@@ -127,19 +117,11 @@ class DamageReader:
             fault = start, broken.message
         if not (cut or fault) and any(bracket in inner[reader.at :] for bracket in "{}[]"):
             fault = start, "more follows the escaped JSON"
-        candidate = self._candidate(reader, start, end)
+        candidate = reader.candidate(start, end)
         candidate.repairs = [("encoded_json", start), *((kind, start) for kind, _ in reader.repairs)]
         candidate.cut, candidate.fault = cut, fault
         scanner.add(candidate)
         return True
-
-
-def read_with_spellings(candidate: Candidate) -> None:
-    """Reads an intact candidate again, this time keeping how its numbers were spelled."""
-    text, spellings = (candidate.encoded or b"").decode(), Spellings()
-    reader = Reader(0, spellings, Native(len(text), spellings))
-    reader.read(text, True)
-    candidate.value, candidate.spellings = reader.value, spellings
 
 
 def _was_data(text: str, candidate: Candidate, cut: bool) -> bool:
@@ -147,14 +129,18 @@ def _was_data(text: str, candidate: Candidate, cut: bool) -> bool:
     start = candidate.start
     if _DATA_START.match(text, start):
         return True
-    line = text[max(0, start - 40) : start].rpartition("\n")[2]
-    starts_line = not line.strip() or line.rstrip().endswith((">", ":", "：", "```", "```json"))
+    starts_line = _starts_line(text, start)
     has_words = any(kind == "bare_word" for kind, _ in candidate.repairs)
     has_values = next(leaves(candidate.value), ...) is not ... and not has_words
     if text[start] in "{｛":
         return (has_values or (starts_line and bool(candidate.value or candidate.last_key))) or cut
     has_object = any(type(item) is dict and item for item in candidate.value)
     return has_object or (starts_line and (has_values or cut))
+
+
+def _starts_line(text: str, start: int) -> bool:
+    line = text[max(0, start - 40) : start].rpartition("\n")[2].strip(BLANK)
+    return not line or line.endswith((">", ":", "：", "```", "```json"))
 
 
 def _extent(text: str, at: int, depth: int) -> int | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from json.decoder import scanstring  # type: ignore[attr-defined]
 
+from structjson.parsing.patterns import pattern
+
 # Commands that begin like a backspace or a form feed, which nobody means before these letters.
 _SURE_COMMANDS = (
     "backslash|bar|because|begin|beta|bigcap|bigcup|bigg?[lr]?|bigoplus|bigotimes|binom|bmod|boldsymbol|bot"
@@ -16,27 +18,25 @@ _OTHER_COMMANDS = (
     "|rfloor|rho|right|rightarrow|rightleftharpoons|rm|rvert|tag|tanh?|tau|tbinom|text(?:bf|it|rm|tt|color)?"
     "|tfrac|therefore|theta|tilde|times|to|top|triangle(?:q|left|right)?"
 )
-_SURE_COMMAND = re.compile(rf"\\(?:{_SURE_COMMANDS})(?![a-zA-Z])")
-_COMMAND = re.compile(rf"\\(?:{_SURE_COMMANDS}|{_OTHER_COMMANDS})(?![a-zA-Z])")
+_SURE_COMMAND = pattern(rf"\\(?:{_SURE_COMMANDS})(?![a-zA-Z])")
+_COMMAND = pattern(rf"\\(?:{_SURE_COMMANDS}|{_OTHER_COMMANDS})(?![a-zA-Z])")
 # These also read as a line that starts with a one-letter variable, so they need more evidence still.
-_SHORT_COMMAND = re.compile(r"\\n[eiu](?![a-zA-Z]|\.[a-z])")
+_SHORT_COMMAND = pattern(r"\\n[eiu](?![a-zA-Z]|\.[a-z])")
 # Pandoc's rule for dollars, which tells formulas from prices.
-_MATH = re.compile(r"\$\$[^$]++\$\$|\$(?!\s)[^$]++(?<!\s)\$(?!\d)")
-_MAYBE_ACCIDENT = re.compile(
-    rf"\\(?:(?<=\"[A-Za-z]:\\)[bfnrt]|{_SURE_COMMANDS}|(?:{_OTHER_COMMANDS})(?![a-z]))"
-)
+_MATH = pattern(r"\$\$[^$]++\$\$|\$(?!\s)[^$]++(?<!\s)\$(?!\d)")
+_MAYBE_ACCIDENT = pattern(rf"\\(?:(?<=\"[A-Za-z]:\\)[bfnrt]|{_SURE_COMMANDS}|(?:{_OTHER_COMMANDS})(?![a-z]))")
 
-_ESCAPE = re.compile(r"\\(u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|.|\Z)", re.S | re.A)
-_VALID_ONLY = re.compile(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
-_PYTHON_ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|U000[0-9a-f]{5}|U0010[0-9a-f]{4})|\\.", re.S)
+_ESCAPE = pattern(r"\\(u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|.|\Z)", re.S | re.A)
+_VALID_ONLY = pattern(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+_PYTHON_ESCAPE = pattern(r"\\(?:x[0-9a-f]{2}|U000[0-9a-f]{5}|U0010[0-9a-f]{4})|\\.", re.S)
 _SIMPLE = {'"': '"', "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _NEEDLESS = "'’‘“”_"
 
-_DRIVE_PATH = re.compile(r'[A-Za-z]:(?:\\(?![bfnrt](?:\\|\s|\Z))[^\\/"<>|?*:\n]++)++\\?')
-_DRIVE_ACCIDENT = re.compile(r"\\[bfrt]")
-_WHOLE_PATH = re.compile(r'(?:[A-Za-z]:|\\\\[\w.$-]++|%\w+%|\.\.?|~)(?:\\\\?[^\\"<>|?:\n]++)++\\?')
-_PATH_WORD = re.compile(r"(?<![\w\\.:%~-])(?:[A-Za-z]:|[\w.%~-]++)(?:\\[\w.-]++)++")
-_PATH_END = re.compile(r"\.[a-z]{2,4}(?=\\n)")
+_DRIVE_PATH = pattern(r'[A-Za-z]:(?:\\(?![bfnrt](?:\\|\s|\Z))[^\\/"<>|?*:\n]++)++\\?')
+_DRIVE_ACCIDENT = pattern(r"\\[bfrt]")
+_WHOLE_PATH = pattern(r'(?:[A-Za-z]:|\\\\[\w.$-]++|%\w+%|\.\.?|~)(?:\\\\?[^\\"<>|?:\n]++)++\\?')
+_PATH_WORD = pattern(r"(?<![\w\\.:%~-])(?:[A-Za-z]:|[\w.%~-]++)(?:\\[\w.-]++)++")
+_PATH_END = pattern(r"\.[a-z]{2,4}(?=\\n)")
 
 
 def may_hold_accident(text: str) -> bool:
@@ -46,7 +46,8 @@ def may_hold_accident(text: str) -> bool:
 
 def unescape(body: str, quote: str) -> tuple[str, str | None]:
     """The text between a string's quotes, and the kind of repair that reading it took."""
-    if quote == "'" and not _WHOLE_PATH.fullmatch(body):
+    # Python writes double quotes only around an apostrophe.
+    if (quote == "'" or "'" in body) and not _WHOLE_PATH.fullmatch(body):
         body = _PYTHON_ESCAPE.sub(_as_json_escape, body)
     valid = _VALID_ONLY.fullmatch(body) is not None
     kept = _accidents(body) if valid else _neighbours(body)
@@ -62,7 +63,7 @@ def _as_json_escape(match: re.Match[str]) -> str:
     if len(match[0]) == 2:
         return match[0]
     character = chr(int(match[0][2:], 16))
-    return f"\\u{ord(character):04x}" if character in '\\"' else character
+    return match[0] if character.isprintable() else character
 
 
 def _decode(match: re.Match[str]) -> str:

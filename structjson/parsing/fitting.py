@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from structjson.parsing.candidates import Candidate
-from structjson.parsing.scanner import Scanner
+from structjson.parsing.mending import Mender
+from structjson.parsing.native import keep_spellings
+from structjson.parsing.scanner import scan
 from structjson.targets import Form, Json, Misfit, Path, Target
 
 T = TypeVar("T")
@@ -45,25 +47,23 @@ def without_root_key(value: Json, rewrite: Rewrite | None) -> Json:
 
 def fit(candidate: Candidate, target: Target[T], context: Any, rewrite: Rewrite | None) -> Fitted[T]:
     """Raises `Misfit` or `Conflict`."""
-    data, misfit = without_root_key(candidate.value, rewrite), None
-    encoded = candidate.encoded if data is candidate.value else None
-    if type(data) in target.root_types and not target.needs_care([data]):
-        if not (rewrite and rewrite.null_for_default and (encoded is None or b"null" in encoded)):
-            try:
-                return Fitted(target.validate(data, encoded, context), data, [])
-            except Misfit as refused:
-                misfit = refused
+    data, encoded, misfit = candidate.value, candidate.encoded, None
+    has_stand_ins = False
+    if rewrite:
+        has_stand_ins = rewrite.null_for_default and (encoded is None or b"null" in encoded)
+        data, encoded = without_root_key(data, rewrite), None if rewrite.root_key else encoded
+    if not (has_stand_ins or target.needs_care(data)):
+        try:
+            return Fitted(target.validate(data, encoded, context), data, [])
+        except Misfit as refused:
+            misfit = refused
     return _mend_and_fit(candidate, target, context, rewrite, misfit)
 
 
 def _mend_and_fit(
     candidate: Candidate, target: Target[T], context: Any, rewrite: Rewrite | None, misfit: Misfit | None
 ) -> Fitted[T]:
-    from structjson.parsing.damage import read_with_spellings
-    from structjson.parsing.mending import Mender
-
-    if candidate.spellings is None and candidate.encoded:
-        read_with_spellings(candidate)
+    keep_spellings(candidate)
     data, spellings = without_root_key(candidate.value, rewrite), candidate.spellings or {}
     blamed: set[Path] = set(misfit.blamed if misfit else ())
     if type(data) not in target.root_types and target.shape.objects:
@@ -118,13 +118,9 @@ def _settle_doubts(
 
 def _only_value_in(text: str) -> Candidate | None:
     """The object or array that a string holds, if it holds nothing else."""
-    from structjson.parsing.damage import read_with_spellings
-
-    scanner = Scanner(text)
-    scanner.advance(final=True)
+    scanner = scan(text)
     if scanner.prose or scanner.block or len(scanner.found) != 1:
         return None
     inner = scanner.found[0]
-    if inner.encoded:
-        read_with_spellings(inner)
+    keep_spellings(inner)
     return inner if inner.whole and not (inner.conflict or inner.has_bare_words) else None

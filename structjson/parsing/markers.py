@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+
+from structjson.parsing.patterns import pattern
 
 
 class Block:
@@ -17,17 +18,10 @@ class Block:
         self, opener: str, closer: str, lone: str | None = None, unfinished: str = r"[<\[◁]\S{0,60}\Z"
     ) -> None:
         self.opener = opener
-        self.closer = closer
         self.lone = closer if lone is None else lone
-        self.unfinished = unfinished
-
-    @cached_property
-    def edge(self) -> re.Pattern[str]:
-        return re.compile(f"{self.closer}|{self.opener}")
-
-    @cached_property
-    def opens(self) -> re.Pattern[str]:
-        return re.compile(self.opener)
+        self.opens = pattern(opener)
+        self.edge = pattern(f"{closer}|{opener}")
+        self.unfinished = pattern(unfinished)
 
 
 _TAG = (
@@ -63,24 +57,24 @@ SPECIAL_TOKENS = (
     r"\[/?(?:INST|TOOL_CALLS)\]",
 )
 # How every marker above begins. Searching for these is much quicker than for the markers.
-MARKER_STARTS = ("<", r"\[", "◁", "assistantfinal", "analysis", "Here is my", "Here's my")
+MARKER_WORDS = ("assistantfinal", "analysis", "Here is my", "Here's my")
+MARKER_STARTS = ("<", r"\[", "◁", *MARKER_WORDS)
 LONGEST_MARKER = 130
 
 # A tool call may follow reasoning that was never closed.
-TOOL_CALL_AT_END = re.compile(
-    r"<tool_call>(?=\s*+\{(?:(?!<tool_call>).)*\}\s*+(?:</tool_call>\s*+)?\Z)", re.S
-)
+TOOL_CALL_AT_END = pattern(r"<tool_call>(?=\s*+\{(?:(?!<tool_call>).)*\}\s*+(?:</tool_call>\s*+)?\Z)", re.S)
 
-MARKER = re.compile(
+LONE_CLOSER = "|".join(block.lone for block in BLOCKS if block.lone)
+MARKER = pattern(
     "|".join(
         [f"(?P<open{index}>{block.opener})" for index, block in enumerate(BLOCKS)]
-        + [f"(?P<lone>{(LONE_CLOSER := '|'.join(block.lone for block in BLOCKS if block.lone))})"]
+        + [f"(?P<lone>{LONE_CLOSER})"]
         + [f"(?P<token>{'|'.join(SPECIAL_TOKENS)})"]
     )
 )
 BLOCK_BY_GROUP = {f"open{index}": block for index, block in enumerate(BLOCKS)}
 
-_NAMED = re.compile(r" (?:tags?|blocks?|tokens?|markers?)\b| ?标签")
+_NAMED = pattern(r" (?:tags?|blocks?|tokens?|markers?)\b| ?标签")
 
 
 def is_mention(text: str, start: int, end: int) -> bool:

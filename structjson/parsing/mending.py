@@ -12,14 +12,15 @@ from math import isfinite
 
 from structjson.parsing.candidates import is_schema_echo
 from structjson.parsing.limits import MAX_DIGITS
+from structjson.parsing.patterns import pattern
 from structjson.parsing.values import Conflict, Spellings, same_json
 from structjson.parsing.wrappers import claims, unwrapped
 from structjson.targets import Form, Json, Misfit, Path, Shape, loose_key
 from structjson.targets.shape import either
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,3999})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,4})?")
-_NOT_FINITE = re.compile(r"\s*[-+]?(?:inf|infinity|nan|[0-9_.]+e\+?[0-9]{3,}|[0-9_]{309,}.*)\s*", re.I)
-_NOT_ONE_ITEM = re.compile(r"[,;，、；\n]|\A\s*(?:[{\[]|(?:|none|null|n/a|nil|-|无|無)\s*\Z)", re.I)
+_NUMBER = pattern(r"-?(?:0|[1-9][0-9]{0,3999})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,4})?")
+_NOT_FINITE = pattern(r"\s*[-+]?(?:inf|infinity|nan|[0-9_.]+e\+?[0-9]{3,}|[0-9_]{309,}.*)\s*", re.I)
+_NOT_ONE_ITEM = pattern(r"[,;，、；\n]|\A\s*(?:[{\[]|(?:|none|null|n/a|nil|-|无|無)\s*\Z)", re.I)
 _BOOLEANS = {"true": True, "false": False}
 _UNCHANGED = object()
 

@@ -1,51 +1,95 @@
-"""Hands the intact parts of a damaged reply to the standard library's compiled JSON scanner."""
+"""Hands a value that is intact, or nearly so, to a compiled JSON parser.
+
+Where that parser stops at a string or a trailing comma, only that spot is read by our grammar and
+written back as JSON. Anything else is left to the grammar as a whole.
+"""
 
 from __future__ import annotations
 
-from json import JSONDecoder
-from typing import NoReturn
+import json
 
+import jiter
+
+from structjson.parsing.candidates import Candidate
 from structjson.parsing.escapes import may_hold_accident
-from structjson.parsing.tokens import number
+from structjson.parsing.patterns import pattern
+from structjson.parsing.strings import Broken, Cut
+from structjson.parsing.tokens import number, read_string
 from structjson.parsing.values import Spellings
-from structjson.targets import Json
 
-_PASSES = 8  # over the text, which is all that failed tries may cost together
+_MOST_PASSES = 4
+_STOP = pattern(r"(trailing ch|trailing comma|expected `,`|control ch|invalid esc).* line (\d+) column (\d+)")
 
 
-class Native:
-    def __init__(self, size: int, spellings: Spellings) -> None:
-        self._credit = _PASSES * size + 1000
-        self._scan = JSONDecoder(
-            object_pairs_hook=_without_repeats,
-            parse_float=lambda token: number(token, spellings),
-            parse_constant=_refuse,
-        ).raw_decode
-
-    def read(self, text: str, at: int, levels: int) -> tuple[Json, int] | None:
-        """The object or array at `at` and its end, if it needs no repair and has at most `levels`."""
-        if self._credit < 0:
-            return None
+def read_natively(text: str, start: int) -> Candidate | None:
+    """The value at `start`. Most run to the reply's last closer, so that is the end tried first."""
+    end = text.rfind("}" if text[start] == "{" else "]") + 1
+    source = text[start:end]
+    repairs: list[tuple[str, int | str]] = []
+    for _ in range(_MOST_PASSES):
         try:
-            value, end = self._scan(text, at)
-        except (ValueError, RecursionError) as error:
-            stop = getattr(error, "pos", len(text))
-            self._credit -= stop - at + stop // 16  # the error counts lines from the top
-            return None
-        source = text[at:end]
-        may_be_deep = end - at > 2 * levels and source.count("[") + source.count("{") > levels
-        if may_be_deep or ("\\" in source and may_hold_accident(source)):
-            self._credit -= end - at
-            return None
-        return value, end
+            encoded = source.encode()
+            value = jiter.from_json(encoded, allow_inf_nan=False, catch_duplicate_keys=True)
+        except ValueError as error:
+            stop = _STOP.match(str(error))
+            if not stop:
+                return None
+            at, shift = _offset(encoded, int(stop[2]), int(stop[3])), end - len(source)
+            if stop[1] != "trailing ch":
+                source = _mended(source, at, stop[1], text, shift, repairs)
+            elif source[at] in ',"':  # a stray brace may have closed it too soon
+                return None
+            else:
+                source = source[:at].rstrip()
+                end = len(source) + shift
+        else:
+            if "\\" in source and may_hold_accident(source):
+                return None
+            candidate = Candidate(value, start, end, encoded)
+            candidate.repairs = repairs
+            return candidate
+    return None
 
 
-def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    value = dict(pairs)
-    if len(value) < len(pairs):
-        raise ValueError
-    return value
+def _offset(encoded: bytes, line: int, column: int) -> int:
+    line_start = len(encoded) - len(encoded.split(b"\n", line - 1)[-1])
+    at = line_start + column - 1
+    return at if encoded.isascii() else len(encoded[:at].decode(errors="ignore"))
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError
+def _mended(
+    source: str, at: int, cause: str, text: str, shift: int, repairs: list[tuple[str, int | str]]
+) -> str:
+    """`source` with the spot before `at` mended, or "". From that spot on, it lies at `shift` in `text`."""
+    head = source[:at]
+    if cause == "trailing comma":
+        comma = head.rfind(",")
+        repairs.append(("trailing_comma", comma + shift))
+        return head[:comma] + source[comma + 1 :]
+    if cause == "expected `,`":
+        head = head.rstrip()
+        if not head.endswith('"'):
+            return ""
+        head = head[:-1]
+    opening = head.rfind('"')
+    if source[opening - 1] == "\\":
+        return ""
+    noted = len(repairs)
+    try:
+        value, end = read_string(text, opening + shift, True, lambda *repair: repairs.append(repair))
+    except (Broken, Cut):
+        return ""
+    rest = source[end - shift :]
+    if len(repairs) == noted or rest.lstrip().startswith(":"):
+        return ""
+    return head[:opening] + json.dumps(value) + rest
+
+
+def keep_spellings(candidate: Candidate) -> None:
+    """Reads a candidate again if need be, so that how its numbers were spelled is known."""
+    if candidate.spellings is None:
+        spellings = candidate.spellings = Spellings()
+        if candidate.encoded:
+            candidate.value = json.loads(
+                candidate.encoded, parse_float=lambda token: number(token, spellings)
+            )

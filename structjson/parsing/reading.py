@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from structjson.errors import ConfigError, ParseError
+from structjson.errors import ConfigError, LimitError, ParseError
 from structjson.parsing import failures
 from structjson.parsing.candidates import BLANK, Candidate
 from structjson.parsing.choice import answers
 from structjson.parsing.fitting import Fitted, Rewrite, fit
 from structjson.parsing.limits import MAX_CHARACTERS, MAX_DEPTH, past_limit
-from structjson.parsing.scanner import Scanner
-from structjson.parsing.values import Conflict, same_json
+from structjson.parsing.native import keep_spellings
+from structjson.parsing.plain import Plain, read_plain
+from structjson.parsing.scanner import Scanner, scan
+from structjson.parsing.values import Conflict, leaves, same_json
 from structjson.records import Parsed, Repair
 from structjson.targets import Misfit, SchemaSpec, Target, compile_target
 
@@ -54,6 +57,7 @@ def parse(
     answers, and `context` goes to Pydantic's validators.
     """
     try:
+        text = text if isinstance(text, str) else _as_text(text)
         return _read(text, compile_target(target), pick, context, False, None)[0].value
     except ParseError:
         if default is _RAISE:
@@ -86,60 +90,46 @@ def read_reply(
     rewrite: Rewrite | None = None,
 ) -> Parsed[T]:
     """`explain` for a reply from a host. `cut_off` says that it ended at the token limit."""
-    fitted, answer, scanner = _read(text, target, pick, context, cut_off, rewrite)
-    repairs = [Repair(kind, where) for kind, where in (*scanner.repairs, *answer.repairs)]
-    if not isinstance(answer.value, dict | list):
-        repairs = [r for r in repairs if (r.kind, r.where) != ("prose", answer.start)]
-    if len(scanner.found) > 1:
-        others = (other for other in scanner.found if not answer.start <= other.start < answer.end)
-        repairs += [Repair("other_json", other.start) for other in others]
+    text = text if isinstance(text, str) else _as_text(text)
+    fitted, answer, layout = _read(text, target, pick, context, cut_off, rewrite)
+    if isinstance(layout, Plain):
+        around, reasoning, said = layout.set_aside(text)
+    else:
+        around, reasoning, said = _repairs_around(answer, layout), layout.reasoning, layout.answer
+    repairs = tuple(starmap(Repair, [*around, *answer.repairs]))
     if fitted.repairs:
-        repairs += [Repair(kind, failures.path_text(path)) for kind, path in fitted.repairs]
-    return Parsed(fitted.value, tuple(repairs), scanner.reasoning, scanner.answer)
+        repairs += tuple(Repair(kind, failures.path_text(path)) for kind, path in fitted.repairs)
+    return Parsed(fitted.value, repairs, reasoning, said)
+
+
+def _repairs_around(answer: Candidate, scanner: Scanner) -> list[tuple[str, int | str]]:
+    others = [other for other in scanner.found if not answer.start <= other.start < answer.end]
+    around = [repair for repair in scanner.repairs if repair != ("prose", answer.start)]
+    return around + [("other_json", other.start) for other in others]
 
 
 def split_reasoning(text: str) -> tuple[str | None, str]:
     """The reasoning within a reply, and the reply without it."""
     try:
-        scanner = _scan(text)
-    except ParseError:
-        return None, ""  # past a limit, nothing is known to be free of reasoning
+        scanner = scan(text[:MAX_CHARACTERS])
+    except LimitError:
+        return None, ""  # nothing is known to be free of reasoning
     return scanner.reasoning, scanner.answer
 
 
-def _scan(text: str) -> Scanner:
-    if len(text) > MAX_CHARACTERS:
-        raise past_limit("size", MAX_CHARACTERS)
-    scanner = Scanner(text)
-    scanner.advance(True)
-    return scanner
-
-
 def _read(
-    reply: str | bytes | None,
-    target: Target[T],
-    pick: Pick,
-    context: Any,
-    cut_off: bool,
-    rewrite: Rewrite | None,
-) -> tuple[Fitted[T], Candidate, Scanner]:
+    text: str, target: Target[T], pick: Pick, context: Any, cut_off: bool, rewrite: Rewrite | None
+) -> tuple[Fitted[T], Candidate, Plain | Scanner]:
     if pick is not None and pick not in ("first", "last"):
         raise ConfigError(f'pick must be "first" or "last", not {pick!r}.')
-    text = reply if isinstance(reply, str) else _as_text(reply)
     try:
-        scanner = _scan(text)
-        if scanner.block:
-            raise failures.cut_in_reasoning()
-        rivals = answers(scanner, target.shape, rewrite)
-        if cut_off and not _is_one_closed_value(rivals, scanner):
-            raise failures.cut_off(rivals[-1].value if rivals else None)
-        if not rivals:
-            raise failures.no_json(scanner)
-        if pick:
-            rivals = rivals[:1] if pick == "first" else rivals[-1:]
-        if len(rivals) > 1:
-            return _fit_if_all_agree(rivals, target, context, rewrite, text), rivals[0], scanner
-        return _fit(rivals[0], target, context, rewrite, text), rivals[0], scanner
+        if len(text) > MAX_CHARACTERS:
+            raise past_limit("size", MAX_CHARACTERS)
+        if not cut_off and (plain := read_plain(text, list in target.root_types)):
+            return _fit(plain.candidate, target, context, rewrite, text), plain.candidate, plain
+        scanner = scan(text)
+        rivals = _rivals(scanner, target, pick, cut_off, rewrite)
+        return _fit_if_all_agree(rivals, target, context, rewrite, text), rivals[0], scanner
     except RecursionError:
         error: ParseError = past_limit("depth", MAX_DEPTH)
         error.text = text
@@ -147,6 +137,19 @@ def _read(
     except ParseError as failure:
         failure.text = failure.text or text
         raise
+
+
+def _rivals(
+    scanner: Scanner, target: Target[Any], pick: Pick, cut_off: bool, rewrite: Rewrite | None
+) -> list[Candidate]:
+    if scanner.block:
+        raise failures.cut_in_reasoning()
+    rivals = answers(scanner, target.shape, rewrite)
+    if cut_off and not _is_one_closed_value(rivals, scanner):
+        raise failures.cut_off(rivals[-1].value if rivals else None)
+    if not rivals:
+        raise failures.no_json(scanner)
+    return rivals[:1] if pick == "first" else rivals[-1:] if pick else rivals
 
 
 def _as_text(reply: object) -> str:
@@ -185,11 +188,21 @@ def _fit(
         raise failures.conflicting(*conflict.conflict) from None
 
 
+def _spelled(candidate: Candidate) -> list[str]:
+    keep_spellings(candidate)
+    spellings = candidate.spellings or {}
+    return [spellings[id(value)][1] for _, value in leaves(candidate.value) if id(value) in spellings]
+
+
 def _fit_if_all_agree(
     rivals: list[Candidate], target: Target[T], context: Any, rewrite: Rewrite | None, text: str
 ) -> Fitted[T]:
     """Repeats of one answer are that answer."""
-    distinct = list({text[r.start : r.end] + repr(r.value): r for r in rivals}.values())
+    distinct = (
+        list({repr((r.value, r.whole, r.conflict, _spelled(r))): r for r in rivals}.values())
+        if rivals[1:]
+        else rivals
+    )
     if len(distinct) == 1 or not any(rival.whole for rival in rivals):
         return _fit(rivals[0], target, context, rewrite, text)
     try:

@@ -7,26 +7,22 @@ again as its text grows, and `forget` to let go of what has been read.
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
-
-import jiter
 
 from structjson.parsing import markers
 from structjson.parsing.candidates import BLANK, Candidate
-from structjson.parsing.escapes import may_hold_accident
+from structjson.parsing.damage import DamageReader
 from structjson.parsing.markers import LONGEST_MARKER, MARKER, Block, is_mention
+from structjson.parsing.native import read_natively
+from structjson.parsing.patterns import pattern
 
-if TYPE_CHECKING:
-    from structjson.parsing.damage import DamageReader
-
-_TRIGGER = re.compile("|".join((r"\{", "｛", "［", "``", "~~~", *markers.MARKER_STARTS))).search
-_FENCE = re.compile(r"(?:``++|~~~++)(?:([A-Za-z][\w+#-]*+)(?=[\s{\[]))?").match
-_ROOT_STRING = re.compile(r'\s*+"(?:[^"\\]++|\\.?)*+(?:"\s*+(?=\Z|``|<)|(\Z))', re.S).match
-_MAY_GROW = re.compile(
+_TRIGGER = pattern("|".join((r"\{", "｛", "［", "``", "~~~", *markers.MARKER_STARTS)))
+_FENCE = pattern(r"(?:``++|~~~++)(?:([A-Za-z][\w+#-]*+)(?=[\s{\[]))?")
+_ROOT_STRING = pattern(rf'[{BLANK}]*+"(?:[^"\\]++|\\.?)*+(?:"\s*+(?=\Z|``|<)|(\Z))', re.S)
+_MAY_GROW = pattern(
     r"(?:<[^\s>]*+(?:>[\w ]{0,12}+(?:<[^\s>]*+)?)?|\[/?[A-Z_]*+|◁[/a-z]*+|`++\w*+|~++\w*+|[aH][a-z' ]*+:?)\Z"
 )
-_STARTS_ANSWER = re.compile(r"\s*+(?:[{\[]|```|<[|a-z]|[^\n]{0,80}+\s*+\Z)")
-_WHOLE_TRIES = 3
+_STARTS_ANSWER = pattern(r"\s*+(?:[{\[]|```|<[|a-z]|[^\n]{0,80}+\s*+\Z)")
+_NATIVE_TRIES = 4  # each may cost a pass over the rest of the text
 
 
 class Scanner:
@@ -40,14 +36,14 @@ class Scanner:
         self.repairs: list[tuple[str, int | str]] = []
         self.block: Block | None = None  # the reasoning that is still open
         self.withdrawals = 0  # how often what came before turned out to be reasoning
-        self.damage: DamageReader | None = None
+        self.damage = DamageReader()
         self._said: list[str] = []
         self._said_from = 0
         self._prose_from = 0
         self._previous: Candidate | None = None
         self._fence: str | None = None
         self._depth = 0
-        self._whole_tries = 0 if live else _WHOLE_TRIES
+        self._native_tries = 0 if live else _NATIVE_TRIES
 
     @property
     def answer(self) -> str:
@@ -60,12 +56,12 @@ class Scanner:
 
     def advance(self, final: bool) -> None:
         text = self.text
-        while self.at < len(text) or self.block or (self.damage and self.damage.reader):
+        while self.at < len(text) or self.block or self.damage.reader:
             if self.block:
                 going = self._read_reasoning(self.block, final)
-            elif self.damage and self.damage.reader:
+            elif self.damage.reader:
                 going = self.damage.go_on(self, final)
-            elif trigger := _TRIGGER(text, self.at):
+            elif trigger := _TRIGGER.search(text, self.at):
                 going = self._read_token(trigger.start(), final)
             else:
                 self.at = len(text) if final else max(self.at, len(text) - 20)
@@ -77,7 +73,7 @@ class Scanner:
 
     def forget(self) -> None:
         """Drops the text that has been read, but for a little to look back at."""
-        drop = (self.damage.reader.at if self.damage and self.damage.reader else self.at) - LONGEST_MARKER
+        drop = (self.damage.reader.at if self.damage.reader else self.at) - LONGEST_MARKER
         if drop <= LONGEST_MARKER:
             return
         if not self.block:
@@ -85,8 +81,7 @@ class Scanner:
         self.text = self.text[drop:]
         self.at, self._said_from = max(0, self.at - drop), max(0, self._said_from - drop)
         self._prose_from = max(0, self._prose_from - drop)
-        if self.damage:
-            self.damage.shift(drop)
+        self.damage.shift(drop)
 
     def _read_token(self, start: int, final: bool) -> bool:
         text = self.text
@@ -94,7 +89,7 @@ class Scanner:
         if self.at == self._prose_from < start and (
             self._fence is not None or not (self.found or self.prose)
         ):
-            string = _ROOT_STRING(text, self.at)
+            string = _ROOT_STRING.match(text, self.at)
             if string and not final and string.end() == len(text):
                 return False
             if string and string.end() > start and string[1] is None:
@@ -110,10 +105,10 @@ class Scanner:
             if marker or mark not in "[｛［":
                 self.at = marker.end() if marker else start + 1
                 return True
-        return self._read_whole(start) or self._damage_reader().begin(self, start, final)
+        return self._read_natively(start) or self.damage.begin(self, start, final)
 
     def _read_fence(self, start: int) -> bool:
-        fence = _FENCE(self.text, start)
+        fence = _FENCE.match(self.text, start)
         assert fence
         closing = self._fence is not None and not fence[1]
         self._end_prose(start, fence.end(), closing)
@@ -162,7 +157,7 @@ class Scanner:
             if self._depth == 0 or (not final and _STARTS_ANSWER.match(text, at)):
                 return self._end_reasoning(start, at)
         if not final:
-            held = re.compile(block.unfinished).search(text, max(at, len(text) - LONGEST_MARKER))
+            held = block.unfinished.search(text, max(at, len(text) - LONGEST_MARKER))
             return self._think(held.start() if held else len(text))
         # An opener within the block may have been a mention after all, if an answer follows at once.
         if last_closer and _STARTS_ANSWER.match(text, last_closer.end()):
@@ -183,30 +178,13 @@ class Scanner:
         self.at = self._said_from = self._prose_from = end
         return True
 
-    def _read_whole(self, start: int) -> bool:
-        """Most replies hold one intact value that runs to their last closer, so that is tried first."""
-        if not self._whole_tries:
+    def _read_natively(self, start: int) -> bool:
+        if not self._native_tries:
             return False
-        self._whole_tries -= 1
-        text = self.text
-        end = text.rfind("}" if text[start] == "{" else "]") + 1
-        source = text[start:end]
-        try:
-            encoded = source.encode()
-            value = jiter.from_json(encoded, allow_inf_nan=False, catch_duplicate_keys=True)
-        except ValueError:
-            return False
-        if "\\" in source and may_hold_accident(source):
-            return False
-        self.add(Candidate(value, start, end, encoded))
-        return True
-
-    def _damage_reader(self) -> DamageReader:
-        if self.damage is None:
-            from structjson.parsing.damage import DamageReader  # intact replies never pay for its patterns
-
-            self.damage = DamageReader(len(self.text), self.live)
-        return self.damage
+        self._native_tries -= 1
+        if candidate := read_natively(self.text, start):
+            self.add(candidate)
+        return candidate is not None
 
     def add(self, candidate: Candidate) -> None:
         candidate.follows, candidate.fence = self._previous, self._fence
@@ -226,3 +204,9 @@ class Scanner:
             self.repairs.append(("white_space", self._prose_from))
         self.at = self._prose_from = end
         return prose
+
+
+def scan(text: str) -> Scanner:
+    scanner = Scanner(text)
+    scanner.advance(True)
+    return scanner

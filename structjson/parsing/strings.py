@@ -9,6 +9,8 @@ from __future__ import annotations
 import re
 from functools import cache
 
+from structjson.parsing.patterns import pattern, skip
+
 # Each opening quote, with the quotes that may close it.
 CLOSERS = {
     '"': '"',
@@ -32,21 +34,21 @@ _GAP = rf"[\s{INVISIBLE}]*+"
 _CLOSER = r"[}\]｝］]"
 _KEY = rf"(?:[{QUOTES}][^{QUOTES}\n]{{0,200}}+[{QUOTES}]|[\w$-]{{1,200}}+[{QUOTES}]?)\s*+[:：]"
 _AFTER_COMMA = rf"[{QUOTES}{{\[｛［(\d/#-]|{_CLOSER}|{_KEY}|(?i:true|false|null|none)\b|\\n|\Z"
-_STRUCTURE = re.compile(
+_STRUCTURE = pattern(
     rf"{_GAP}(?:[,，]{_GAP}(?:{_AFTER_COMMA})|{_CLOSER}|\)\s*+(?:[,)]|{_CLOSER})|\\n\s*+{_CLOSER}|```|\Z)"
     rf"|\s++(?://|/\*|#\s|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
 )
-_UNDECIDED = re.compile(rf"{_GAP}(?:[,，)]{_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
-_SWALLOWED_KEY = re.compile(
+_UNDECIDED = pattern(rf"{_GAP}(?:[,，)]{_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
+_SWALLOWED_KEY = pattern(
     r"""[,，{\n]\s*+(?:["'“][^"'“”\n]{0,200}+["'”]|\w++)\s*+[:：]\s*+(?:["'“\[{\d-]|true|false|null|\Z)"""
 )
-_QUOTED_KEY = re.compile(r"""[,，{]\s*+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|“[^“”\n]{0,200}+”)\s*+[:：]""")
-_CONCATENATION = re.compile(r"\s*+\+(?!\d)")
+_QUOTED_KEY = pattern(r"""[,，{]\s*+(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|“[^“”\n]{0,200}+”)\s*+[:：]""")
+_CONCATENATION = pattern(r"\s*+\+(?!\d)")
 _BEFORE_OPENER = "([{<=:,;（【：，、—/"
 _TRIPLE_BODY = {
-    quote: re.compile(rf"(?:[^\\{quote}]++|\\.|{quote}(?!{quote * 2}(?!{quote})))*+", re.S) for quote in "\"'"
+    quote: pattern(rf"(?:[^\\{quote}]++|\\.|{quote}(?!{quote * 2}(?!{quote})))*+", re.S) for quote in "\"'"
 }
-_PATH_TO_QUOTE = re.compile(r'[A-Za-z]:(?:\\[^\\"\n]++)*+\\(?=")')
+_PATH_TO_QUOTE = pattern(r'[A-Za-z]:(?:\\[^\\"\n]++)*+\\(?=")')
 
 
 class Cut(Exception):
@@ -66,13 +68,7 @@ class Broken(Exception):
 
 @cache
 def _run_without(quotes: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:[^\\{quotes}]++|\\.)*+", re.S)
-
-
-def skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    """The end of what `pattern` matches at `at`."""
-    match = pattern.match(text, at)
-    return match.end() if match else at
+    return pattern(rf"(?:[^\\{quotes}]++|\\.)*+", re.S)
 
 
 def string_body(text: str, at: int, final: bool) -> tuple[str, int, str | None]:

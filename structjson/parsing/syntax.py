@@ -6,11 +6,11 @@ so it is simply taken again when more has come.
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
+from structjson.parsing.candidates import Candidate
 from structjson.parsing.limits import MAX_DEPTH, past_limit
-from structjson.parsing.native import Native
+from structjson.parsing.patterns import pattern
 from structjson.parsing.strings import Broken, Cut
 from structjson.parsing.tokens import (
     read_key,
@@ -40,12 +40,12 @@ _VALUE = (
     r"|(?=([{\[])))"
 )
 _KEY = r"""(?:"([^"\\\x00-\x1f]*+)"|'([^'\\\x00-\x1f]*+)'|([^\W\d]\w*+))"""
-_MEMBER = re.compile(rf"{_W}(?:{_KEY}:{_W}{_VALUE}|(\}}))").match
-_ITEM = re.compile(rf"{_W}(?:()()(){_VALUE}|(\]))").match
+_MEMBER = pattern(rf"{_W}(?:{_KEY}:{_W}{_VALUE}|(\}}))")
+_ITEM = pattern(rf"{_W}(?:()()(){_VALUE}|(\]))")
 _DOUBLE, _SINGLE, _INTEGER, _FLOAT, _LITERAL, _OPEN, _CLOSE = range(4, 11)
 _LITERALS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
-_CLOSING_FENCE = re.compile(r"```++(?![\w{\[])")
-_SECOND_BRACE = re.compile(r"\s*+\}")
+_CLOSING_FENCE = pattern(r"```++(?![\w{\[])")
+_SECOND_BRACE = pattern(r"\s*+\}")
 
 
 class Frame:
@@ -63,7 +63,7 @@ class Frame:
 class Reader:
     """Reads one object or array. `read` raises `Cut` if it needs more text, or `Broken`."""
 
-    def __init__(self, at: int, spellings: Spellings, native: Native | None) -> None:
+    def __init__(self, at: int) -> None:
         self.at = at
         self.stack: list[Frame] = []
         self.value: Json = None
@@ -72,10 +72,9 @@ class Reader:
         self.conflict: tuple[str, Json, Json] | None = None
         self.key: str | None = None  # of the member being read
         self.lists: list[tuple[Path, list[Json]]] | None = None  # for streams: the outermost lists
-        self.spellings = spellings
+        self.spellings: Spellings = {}
         self.steps = 0  # grows whenever the value does
-        self.in_prose = False  # for streams: it may be a citation or the like
-        self._native = native
+        self.in_sentence = False  # for streams: it may be a citation
         self._ready = True  # for a member, as opposed to a comma
 
     def note(self, kind: str, at: int) -> None:
@@ -101,6 +100,17 @@ class Reader:
         self.stack[0].node = value
         self._ready = False
 
+    def candidate(self, start: int, end: int) -> Candidate:
+        candidate = Candidate(self.snapshot(), start, end, None)
+        candidate.repairs, candidate.conflict, candidate.spellings = (
+            self.repairs,
+            self.conflict,
+            self.spellings,
+        )
+        if self.stack:
+            candidate.last_key = self.stack[1].key if self.stack[1:] else self.key
+        return candidate
+
     def snapshot(self, grown: str | None = None) -> Json:
         """A copy of what has arrived whole, and of the string being written. Closed parts are shared."""
         child, key = grown, self.key or ""
@@ -118,7 +128,7 @@ class Reader:
         at = start
         node = stack[-1].node
         in_object = type(node) is dict
-        while match := (_MEMBER if in_object else _ITEM)(text, at):
+        while match := (_MEMBER if in_object else _ITEM).match(text, at):
             found, key = match.lastindex, match[1]
             if key is None and found != _CLOSE:
                 key, style = (match[3], "bare_key") if match[2] is None else (match[2], "quotes")
@@ -216,11 +226,6 @@ class Reader:
             raise past_limit("depth", MAX_DEPTH)
         if mark not in "{[":
             self.note("python_literal" if mark == "(" else "full_width", at)
-        elif self._native and stack and not self.styles:
-            if intact := self._native.read(text, at, MAX_DEPTH - len(stack)):
-                self._add(key, intact[0], at)
-                self._ready = False
-                return intact[1]
         self.steps += 1
         stack.append(Frame(key, _OPENERS[mark]))
         if (

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from structjson.parsing.escapes import unescape
 from structjson.parsing.limits import MAX_DIGITS, past_limit
-from structjson.parsing.strings import CLOSERS, INVISIBLE, QUOTES, Broken, Cut, skip, string_body
+from structjson.parsing.patterns import pattern, skip
+from structjson.parsing.strings import CLOSERS, INVISIBLE, QUOTES, Broken, Cut, string_body
 from structjson.parsing.values import Spellings
 from structjson.targets import Json
 
@@ -16,30 +17,30 @@ Note = Callable[[str, int], None]
 LITERALS: dict[str, Json] = {"true": True, "false": False, "null": None, "none": None}
 _NOT_WORDS = {"undefined", "nan", "infinity", "inf", "nil"}
 
-_PLAIN_GAP = re.compile(r"[ \t\r\n]*+")
-_ODD_GAP = re.compile(rf"(?:[\s{INVISIBLE}]|\\[nrt])++")
-_COMMENT = re.compile(r"(?://|#(?![!-~]))[^\n]*+(?=\n)|/\*.*?\*/", re.S)
-_COMMENT_START = re.compile(r"//|/\*|#(?![!-~])|[/\\]\Z")
-_ELISION = re.compile(
+_PLAIN_GAP = pattern(r"[ \t\r\n]*+")
+_ODD_GAP = pattern(rf"(?:[\s{INVISIBLE}]|\\[nrt])++")
+_COMMENT = pattern(r"(?://|#(?![!-~]))[^\n]*+(?=\n)|/\*.*?\*/", re.S)
+_COMMENT_START = pattern(r"//|/\*|#(?![!-~])|[/\\]\Z")
+_ELISION = pattern(
     r"(?://|/\*|#)\s*+(?:\.\.\.|…|(?:and |\d+ )*more (?:items|entries|rows|records|results)|[^\n]{0,12}省略)",
     re.I,
 )
 
-_QUOTED_KEY = re.compile(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：])')
-_SLOPPY_KEY = re.compile(rf'[{QUOTES}]((?:(?![:：,，{{}}\[\]"\n]).){{0,200}}?)[{QUOTES}](?=\s*+[:：])')
-_BARE_KEY = re.compile(rf"([\w$@][\w$.-]{{0,200}}+(?: [\w$.-]{{1,50}}+){{0,3}}+)[{QUOTES}]?(?=\s*+[:：])")
-_KEY_START = re.compile(
+_QUOTED_KEY = pattern(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：])')
+_SLOPPY_KEY = pattern(rf'[{QUOTES}]((?:(?![:：,，{{}}\[\]"\n]).){{0,200}}?)[{QUOTES}](?=\s*+[:：])')
+_BARE_KEY = pattern(rf"([\w$@][\w$.-]{{0,200}}+(?: [\w$.-]{{1,50}}+){{0,3}}+)[{QUOTES}]?(?=\s*+[:：])")
+_KEY_START = pattern(
     rf'(?:"(?:[^"\\\n]++|\\.?)*+"?|[{QUOTES}][^\n:"]{{0,200}}+"?|[\w$@][\w$. -]{{0,400}}+[{QUOTES}]?)\s*+\Z'
 )
 
-_NUMBER = re.compile(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+")
-_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
-_LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
-_WORD = re.compile(r"[^\W\d]\w*+(?:-\w++)*+")
-_MORE_WORDS = re.compile(r"(?: \w++(?:-\w++)*+)*+")
-_TOKEN_TO_END = re.compile(r"[\w.+-]*+\Z")
-_VALUE_END = re.compile(rf"[\s{INVISIBLE},，}}\])｝］]|//|/\*|```|\\n")
-_CONTROL = re.compile(r"[\x00-\x1f]")
+_NUMBER = pattern(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+")
+_JSON_NUMBER = pattern(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
+_LEADING_ZERO = pattern(r"[-+]?0[0-9]")
+_WORD = pattern(r"[^\W\d]\w*+(?:-\w++)*+")
+_MORE_WORDS = pattern(r"(?: \w++(?:-\w++)*+)*+")
+_TOKEN_TO_END = pattern(r"[\w.+-]*+\Z")
+_VALUE_END = pattern(rf"[\s{INVISIBLE},，}}\])｝］]|//|/\*|```|\\n")
+_CONTROL = pattern(r"[\x00-\x1f]")
 
 
 def skip_gap(text: str, at: int, note: Note) -> int:
@@ -64,9 +65,9 @@ def read_key(text: str, at: int, note: Note) -> tuple[str, int]:
     match = _QUOTED_KEY.match(text, at) or _SLOPPY_KEY.match(text, at) or _BARE_KEY.match(text, at)
     if not match:
         raise Cut if _KEY_START.match(text, at) else Broken(at, "expected a key and a colon")
-    if match.re is _BARE_KEY:
+    if text[at] not in QUOTES:
         note("bare_key", at)
-    elif match.re is _SLOPPY_KEY or match[1] is None:
+    elif not (text[at] == text[match.end() - 1] == '"'):
         note("quotes", at)
     colon = skip_gap(text, match.end(), note)
     if text[colon] not in ":：":
@@ -107,15 +108,15 @@ def read_unquoted(text: str, at: int, in_object: bool, spellings: Spellings, not
     match = _NUMBER.match(text, at) or _WORD.match(text, at)
     if not match:
         raise Broken(at, "items were left out" if text.startswith(("...", "…"), at) else "expected a value")
-    token, end = match[0], match.end()
-    if match.re is _WORD and in_object and token.lower() not in LITERALS:
+    token, end, is_word = match[0], match.end(), text[at] not in "+-.0123456789"
+    if is_word and in_object and token.lower() not in LITERALS:
         end = skip(_MORE_WORDS, text, end)
         token = text[at:end]
         if _TOKEN_TO_END.match(text, end + 1) and text[end : end + 1] in " -":
             raise Cut
     if not _VALUE_END.match(text, end):
         raise Cut if text[end:] in ("/", "`", "``", "\\") else Broken(end, "not a JSON value")
-    if match.re is _WORD:
+    if is_word:
         return _word(token, at, note), end
     if _LEADING_ZERO.match(token):
         # In a list this may be the tail of 1,000.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from structjson.parsing.candidates import is_schema_echo
+from structjson.parsing.patterns import pattern
 from structjson.targets import KINDS, Json, Shape, loose_key
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "function")
@@ -13,7 +13,7 @@ _ENVELOPE_KEYS = {*_ARGUMENT_KEYS, "name", "type", "id", "tool", "tool_name"}
 _SCHEMA_KEYS = {"properties", "type", "title", "description", "required", "additionalProperties", "$schema"}
 # Under any other key a string may be a message about the task, not its answer.
 _ANSWER_KEYS = {"answer", "result", "value", "response", "output", "text", "data", "content"}
-_FAILURE_KEY = re.compile(r"error|exception|fail|refus|warning|错误|錯誤")
+_FAILURE_KEY = pattern(r"error|exception|fail|refus|warning|错误|錯誤")
 _MOST_LAYERS = 3
 
 

@@ -1,6 +1,5 @@
 """A type or schema compiled once, to validate values and to describe them. Knows nothing of text."""
 
-from structjson.targets.audit import needs_care
 from structjson.targets.compiling import SchemaSpec, SchemaValidator, TargetSpec, compile_target
 from structjson.targets.shape import ANYTHING, KINDS, Form, Json, Path, Shape, loose_key
 from structjson.targets.target import Misfit, Target
@@ -19,5 +18,4 @@ __all__ = [
     "TargetSpec",
     "compile_target",
     "loose_key",
-    "needs_care",
 ]

@@ -1,109 +1,136 @@
 """The quick look that lets most values go straight to their validator.
 
 Validators accept some values while losing part of them: an unknown key, the digits of a decimal, a
-number too large to be finite. Values are looked at a column at a time, so the loops run natively.
+number too large to be finite. Values are looked at a column at a time, so the loops run natively. A
+value of the wrong kind makes a check raise, which counts as needing care.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from math import isfinite
+from operator import itemgetter, methodcaller
 
 from pydantic_core import PydanticSerializationError, to_json
 
 from structjson.targets.shape import Form, Json, Shape
 
-_Check = Callable[[list[Json]], bool]
+Check = Callable[[Iterable[Json]], bool]
+WRONG_KIND = (TypeError, AttributeError, LookupError, OverflowError, PydanticSerializationError)
 
 
-@lru_cache(maxsize=4096)
-def needs_care(shape: Shape) -> _Check:
-    """A test of whether validating any of some values of this shape could quietly lose something."""
-    checks: list[_Check] = []
-    if "any" in shape.kinds:
-        checks.append(_holds_infinity)
-    if any(form.exact for form in shape.forms) or shape.kinds & {"integer", "number"} == {"integer"}:
-        checks.append(_has_float)
-    if any(form.kind == "number" and not form.exact for form in shape.forms):
-        checks.append(_may_be_infinite)
-    if shape.array:
-        checks.append(_array_check(shape.array))
-    if shape.objects:
-        checks.append(_union_check(shape) if shape.objects[1:] else _object_check(shape.objects[0]))
-    return checks[0] if len(checks) == 1 else lambda values: any(check(values) for check in checks)
+class Audit:
+    """Builds tests of whether validating any of some values could quietly lose something."""
 
+    def __init__(self) -> None:
+        self._checks: dict[Shape, Check | None] = {}
 
-def _holds_infinity(values: list[Json]) -> bool:
-    try:
-        return b"Infinity" in to_json(values)
-    except PydanticSerializationError:
-        return True
+    def check_for(self, shape: Shape) -> Check | None:
+        """None if nothing of this shape can."""
+        if shape not in self._checks:
+            # A type that holds itself finds this in its place.
+            self._checks[shape] = lambda values: bool(rest := list(values)) and self._run(shape, rest)
+            self._checks[shape] = self._build(shape)
+        return self._checks[shape]
 
+    def _run(self, shape: Shape, values: list[Json]) -> bool:
+        check = self._checks[shape]
+        return check is not None and check(values)
 
-def _has_float(values: list[Json]) -> bool:
-    return float in map(type, values)
+    def _build(self, shape: Shape) -> Check | None:
+        if "any" in shape.kinds:
+            return _holds_infinity
+        as_float = any(form.kind == "number" and not form.exact for form in shape.forms)
+        checks: dict[tuple[type, ...], Check | None] = {}
+        if as_float:
+            checks[(int, float) if "string" in shape.kinds else (int, float, str)] = _may_be_infinite
+        elif shape.kinds & {"integer", "number"}:
+            checks[int, float] = _has_float
+        if shape.array:
+            checks[list,] = self._array(shape.array)
+        if shape.objects:
+            checks[dict,] = self._union(shape) if shape.objects[1:] else self._object(shape.objects[0])
+        needed = {types: check for types, check in checks.items() if check}
+        if not needed or len(shape.kinds) == 1:
+            return next(iter(needed.values()), None)
+        return partial(_by_type, needed)
 
-
-def _may_be_infinite(values: list[Json]) -> bool:
-    try:
-        return not isfinite(sum(filter(None, values)))
-    except (TypeError, OverflowError):
-        return True
-
-
-def _is_safe(shape: Shape) -> bool:
-    if shape.kinds - {"null"} == {"array"} and shape.array and not shape.array.prefix:
-        return shape.array.item(0).holds_only_words
-    return shape.holds_only_words
-
-
-def _array_check(form: Form) -> _Check:
-    def check(values: list[Json]) -> bool:
-        arrays = [value for value in values if type(value) is list]
-        for index, shape in enumerate(form.prefix):
-            if needs_care(shape)([array[index] for array in arrays if index < len(array)]):
-                return True
+    def _array(self, form: Form) -> Check | None:
         if form.prefix:
-            arrays = [array[len(form.prefix) :] for array in arrays]
-        items = arrays[0] if len(arrays) == 1 else list(chain.from_iterable(arrays))
-        return bool(items) and needs_care(form.item(len(form.prefix)))(items)
+            places = [(slice(index, index + 1), shape) for index, shape in enumerate(form.prefix)]
+            places.append((slice(len(form.prefix), None), form.item(len(form.prefix))))
+            columns = [(itemgetter(place), self._each_item(shape)) for place, shape in places]
+            return partial(_any_column, [(get, check) for get, check in columns if check])
+        return self._each_item(form.item(0))
 
-    return check
+    def _each_item(self, shape: Shape) -> Check | None:
+        check = self.check_for(shape)
+        return check and (lambda arrays: check(chain.from_iterable(arrays)))
 
+    def _object(self, form: Form) -> Check | None:
+        if form.rest and not form.fields:
+            members = self._each_item(form.rest)
+            return members and (lambda maps: members(map(dict.values, maps)))
+        columns: list[tuple[Callable[[Json], Json], Check]] = []
+        for key, field in form.by_key.items():
+            if check := self.check_for(field.shape):
+                if field.required and len(field.keys) == 1:
+                    columns.append((itemgetter(key), check))
+                else:
+                    columns.append((methodcaller("get", key), partial(_without_nulls, check)))
+        all_known, size = form.keys.issuperset, len(form.keys)
+        # With every key required, an object of the right size has no unknown key or will be refused.
+        by_size = len(form.required) == size and not form.guarded
 
-@lru_cache(maxsize=4096)
-def _object_check(form: Form) -> _Check:
-    watched = [(key, field.shape) for key, field in form.by_key.items() if not _is_safe(field.shape)]
-    map_values = None if form.fields else form.rest
-    all_known = form.keys.issuperset
-
-    def check(values: list[Json]) -> bool:
-        objects = [value for value in values if type(value) is dict]
-        if not objects:
-            return False
-        if map_values:
-            return needs_care(map_values)(list(chain.from_iterable(map(dict.values, objects))))
-        if not all_known(chain.from_iterable(objects)):
-            return True
-        for key, shape in watched:
-            if needs_care(shape)([value[key] for value in objects if key in value]):
+        def check_objects(values: Iterable[Json]) -> bool:
+            objects = [*values]
+            if sum(map(len, objects)) != size * len(objects) if by_size else not all_known(chain(*objects)):
                 return True
-        return False
+            for get, check in columns:  # noqa: SIM110 (a generator costs more than the checks)
+                if check(map(get, objects)):
+                    return True
+            return False
 
-    return check
+        return check_objects
 
+    def _union(self, shape: Shape) -> Check:
+        checks = {form: self._object(form) for form in shape.objects}
 
-def _union_check(shape: Shape) -> _Check:
-    def check(values: list[Json]) -> bool:
-        groups: dict[Form, list[Json]] = {}
-        for value in values:
-            if type(value) is dict:
+        def check_union(values: Iterable[Json]) -> bool:
+            groups: dict[Form, list[Json]] = {}
+            for value in values:
                 forms = shape.objects_for(value)
-                if len(forms) != 1:
+                if len(forms) != 1 or not (forms[0].rest or forms[0].keys.issuperset(value)):
                     return True
                 groups.setdefault(forms[0], []).append(value)
-        return any(_object_check(form)(group) for form, group in groups.items())
+            return any(check(group) for form, group in groups.items() if (check := checks[form]))
 
-    return check
+        return check_union
+
+
+def _holds_infinity(values: Iterable[Json]) -> bool:
+    return b"Infinity" in to_json(list(values))
+
+
+def _has_float(values: Iterable[Json]) -> bool:
+    return type(sum(values)) is float
+
+
+def _may_be_infinite(values: Iterable[Json]) -> bool:
+    return not isfinite(sum(values))
+
+
+def _without_nulls(check: Check, values: Iterable[Json]) -> bool:
+    return check([value for value in values if value is not None])
+
+
+def _by_type(checks: dict[tuple[type, ...], Check], values: Iterable[Json]) -> bool:
+    values = list(values)
+    return any(check([value for value in values if type(value) in types]) for types, check in checks.items())
+
+
+def _any_column(columns: list[tuple[Callable[[Json], Json], Check]], values: Iterable[Json]) -> bool:
+    values = list(values)
+    return any(check(map(get, values)) for get, check in columns)

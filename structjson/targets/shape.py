@@ -133,11 +133,6 @@ class Shape:
         return any(form.guarded for form in self.forms)
 
     @cached_property
-    def holds_only_words(self) -> bool:
-        """Whether no value here can hide a lost key or digit."""
-        return self.kinds <= {"string", "boolean", "null"}
-
-    @cached_property
     def takes_any_text(self) -> bool:
         return any(form.kind in ("string", "any") and form.choices is None for form in self.forms)
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
-from structjson.targets.audit import needs_care
+from structjson.targets.audit import WRONG_KIND, Audit
 from structjson.targets.shape import KINDS, Form, Json, Path, Shape
 
 T_co = TypeVar("T_co", covariant=True)
@@ -24,7 +24,7 @@ class Target(ABC, Generic[T_co]):
     def __init__(self, spec: Any, shape: Shape) -> None:
         self.spec = spec
         self.shape = shape
-        self.needs_care = needs_care(shape)
+        self._check = Audit().check_for(shape)
         kinds = shape.kinds | ({"integer"} if "number" in shape.kinds else set())
         self.root_types = {type_ for type_, kind in KINDS.items() if kind in kinds or "any" in kinds}
         self._parts: dict[Shape | Form, Target[Any]] = {}
@@ -37,6 +37,13 @@ class Target(ABC, Generic[T_co]):
     @property
     def name(self) -> str:
         return str(self.schema.get("title", ""))
+
+    def needs_care(self, value: Json) -> bool:
+        """Whether `value` is of the wrong kind, or validating it as it is could quietly lose something."""
+        try:
+            return type(value) not in self.root_types or (self._check is not None and self._check((value,)))
+        except WRONG_KIND:
+            return True
 
     @abstractmethod
     def validate(self, value: Json, encoded: bytes | None, context: Any) -> T_co:

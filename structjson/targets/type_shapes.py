@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from structjson.targets.shape import ANYTHING, Field, Form, Shape, choice_forms
@@ -61,6 +62,7 @@ class TypeShapes:
         self._shapes: dict[tuple[int, int], Shape] = {}
         self.by_class: dict[type, Form] = {}
 
+    @cached_property
     def same_in_python(self) -> bool:
         """Whether parsed JSON may be validated as it is, which spares parsing the text again."""
         return all(

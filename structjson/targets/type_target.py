@@ -47,7 +47,7 @@ class TypeTarget(Target[T]):
         self._shapes = shapes
         self._validator = validator
         self._adapter = adapter
-        self._same_in_python = shapes.same_in_python()
+        self._same_in_python = shapes.same_in_python
 
     @cached_property
     def schema(self) -> dict[str, Any]:

@@ -1,0 +1,156 @@
+"""Decides which of the values in a stream is shown, and makes its `Partial` and `Item` events."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from structjson.parsing.candidates import Candidate, could_cite
+from structjson.parsing.escapes import unescape
+from structjson.parsing.events import Event, Item, Partial, Restart
+from structjson.parsing.fitting import Rewrite, fit, without_root_key
+from structjson.parsing.patterns import pattern
+from structjson.parsing.syntax import Reader
+from structjson.parsing.values import Conflict
+from structjson.parsing.wrappers import claims, unwrapped
+from structjson.targets import ANYTHING, Json, Misfit, Path, Shape, Target
+
+_UNFINISHED_ESCAPE = pattern(
+    r"(?<!\\)((?:\\\\)*+)(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w{0,3}|[bf][a-z]{0,9})?)?\Z"
+)
+
+
+class Allowance:
+    """Work that may be spent on events. It grows with the text, which keeps the time linear."""
+
+    def __init__(self) -> None:
+        self.credit = 1024
+
+    def covers(self, cost: int) -> bool:
+        if cost > self.credit:
+            return False
+        self.credit -= cost
+        return True
+
+
+class Preview:
+    def __init__(self, target: Target[Any], context: Any, rewrite: Rewrite | None) -> None:
+        self.copies = Allowance()
+        self._target, self._context, self._rewrite = target, context, rewrite
+        self._item_rewrite = Rewrite(None, bool(rewrite and rewrite.null_for_default))
+        self._reader: Reader | None = None
+        self._root: Path = ()  # the keys of wrappers around the answer
+        self._objects: list[Json] | None = None  # for a list target, the items that stood alone so far
+        self._given = 0  # how many items of the reader's oldest list
+        self._progress: object = None
+
+    @property
+    def shown(self) -> Json:
+        """The whole value that the events so far stand for, if any."""
+        return self._objects if self._objects is not None else self._reader and self._reader.value
+
+    def withdraw(self, reason: str, events: list[Event]) -> None:
+        if self._reader:
+            events.append(Restart(reason))
+        self._reader = self._objects = None
+
+    def show(self, reader: Reader, grown: str | None, final: bool, events: list[Event]) -> None:
+        progress = reader, reader.steps, grown and len(grown)
+        if progress == self._progress:
+            return
+        cost = sum([len(frame.node) for frame in reader.stack]) + len(self._objects or ())
+        affordable = self.copies.covers(cost) or final
+        if reader.stack and not affordable:
+            if reader is self._reader:
+                self._give_items(reader, events)
+            return
+        self._progress = progress
+        value = reader.snapshot(None if grown is None else _grown_text(grown))
+        if reader is not self._reader and not self._adopt(reader, value, events):
+            return
+        self._give_items(reader, events)
+        for key in self._root:
+            value = value.get(key) if type(value) is dict else None
+        if self._objects is not None:
+            if not reader.stack:
+                self._give(reader, value, (len(self._objects),), self._target.shape, events)
+                self._objects.append(value)
+            value = self._objects + [value] * bool(reader.stack) if affordable else None
+        if value is not None:
+            events.append(Partial(value, self._target))
+
+    def _adopt(self, reader: Reader, value: Json, events: list[Event]) -> bool:
+        """Starts to show `reader`, once what it has read is aimed at the target."""
+        shape = self._target.shape
+        if not value or (reader.in_sentence and type(value) is list and could_cite(value)):
+            return False
+        root = self._root_of(value, shape)
+        is_item = root is None and type(value) is dict and shape.array and claims(value, shape.array.item(0))
+        if root is None and not is_item:
+            return False
+        if not is_item or self._objects is None:
+            self.withdraw("another answer began", events)
+            self._objects = [] if is_item else None
+        self._reader, self._root, self._given = reader, root or (), 0
+        return True
+
+    def _root_of(self, value: Json, shape: Shape) -> Path | None:
+        if without_root_key(value, self._rewrite) is not value:
+            return tuple(value)
+        if claims(value, shape):
+            return ()
+        path: Path = ()
+        for inner in unwrapped(value, shape, is_root=False) if type(value) is dict else ():
+            path, value = (*path, next((key for key in value if value[key] is inner), "")), inner
+            if inner and claims(inner, shape):
+                return path
+        return None
+
+    def _give_items(self, reader: Reader, events: list[Event]) -> None:
+        lists = reader.lists
+        while lists and self._objects is None:
+            path, items = lists[0]
+            if len(items) > self._given and path[: len(self._root)] == self._root:
+                path, shape = _place(path[len(self._root) :], self._target.shape)
+                for index in range(self._given, len(items)):
+                    self._give(reader, items[index], (*path, index), shape, events)
+            self._given = len(items)
+            if len(lists) == 1:
+                return
+            del lists[0]
+            self._given = 0
+
+    def _give(
+        self, reader: Reader, item: Json, path: Path, holder: Shape | None, events: list[Event]
+    ) -> None:
+        if reader.conflict or not holder or not (holder.array or "any" in holder.kinds):
+            return
+        shape = holder.array.item(int(path[-1])) if holder.array else ANYTHING
+        candidate = Candidate(item, 0, 0, None)
+        candidate.spellings = reader.spellings
+        try:
+            fitted = fit(candidate, self._target.part(shape), self._context, self._item_rewrite)
+        except (Misfit, Conflict):
+            return  # the result will report it
+        events.append(Item(path, fitted.value))
+
+
+def _place(path: Path, shape: Shape) -> tuple[Path, Shape | None]:
+    """Some keys as the target spells them, and the shape under them if that is certain."""
+    keys: list[str | int] = []
+    for key in map(str, path):
+        members = [(field.keys[0], field.shape) for form in shape.objects if (field := form.field_for(key))]
+        members += [(key, form.member(key)) for form in shape.forms if form.kind == "any"]
+        members += [(key, form.rest) for form in shape.objects if form.rest and not form.field_for(key)]
+        if len({member for _, member in members}) != 1:
+            return (), None
+        keys.append(members[0][0])
+        shape = members[0][1]
+    return tuple(keys), shape
+
+
+def _grown_text(raw: str) -> str:
+    """The start of a string, without an escape at its end that may yet change."""
+    if "\\" not in raw:
+        return raw
+    head = raw[:-24].rstrip("\\")
+    return unescape(head + _UNFINISHED_ESCAPE.sub(r"\1", raw[len(head) :], count=1), '"')[0]
