@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx2
 
+from structjson.calling import AsyncClient, Client
 from structjson.testing.endpoints import ENDPOINTS, Turn
 from structjson.testing.models import MODELS, Model, imitate
 from structjson.testing.script import Answer, Failure, Reply, Request, error_body
@@ -20,8 +21,6 @@ from structjson.testing.wire import Playback, Transport, play_failure, play_turn
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI, OpenAI
-
-    from structjson.calling import AsyncClient, Client
 
 BASE_URL = "http://gateway.test/v1"
 KEY = "fake-key"
@@ -67,13 +66,9 @@ class FakeGateway:
 
     def client(self, model: str = DEFAULT_MODEL, **options: Any) -> Client:
         """A real `Client` that talks to this gateway in process. It takes the options of `Client`."""
-        from structjson.calling import Client
-
         return Client(model, openai=self.openai(), **options)
 
     def async_client(self, model: str = DEFAULT_MODEL, **options: Any) -> AsyncClient:
-        from structjson.calling import AsyncClient
-
         return AsyncClient(model, openai=self.async_openai(), **options)
 
     def openai(self, base_url: str = BASE_URL) -> OpenAI:

@@ -95,7 +95,8 @@ def _say(model: Model, request: Request, answer: Answer | None) -> Reply:
         text = _dumps(held_to(schema, value) if answer else example(schema, schema))
         return Reply(tool_arguments=text) if mode == "tool" else Reply(text)
     if treatment != "ignored":
-        return Reply(_dumps(value if isinstance(value, dict) else {"value": value}))
+        key = "items" if isinstance(value, list) else "value"
+        return Reply(_dumps(value if isinstance(value, dict) else {key: value}))
     if mode == "json_schema" or "json" not in request.prompt.lower():
         return Reply(model.prose)
     return Reply(model.style.replace("{json}", _dumps(value)))
