@@ -1,22 +1,26 @@
 """Finding the id and the reply in a stored record. What a reply's body means is the providers' business."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import jiter
 
 from structjson.batch.jsonl import describe, field_of
-from structjson.errors import ConfigError, NoJSONError
+from structjson.errors import ConfigError, NoJSONError, ProviderError
 from structjson.providers import Failure, Reply, classify, is_response, read_response
 from structjson.targets.encoding import encode
 
-_NEVER_RUN = {"expired": "expired", "canceled": "was cancelled"}
+_NEVER_RUN = {
+    "expired": "expired",
+    "batch_expired": "expired",
+    "canceled": "cancelled",
+    "batch_cancelled": "cancelled",
+}
 # How None and the missing values of NumPy and pandas print.
 _MISSING = ("None", "nan", "<NA>", "NaT")
 
 
 def reply_in(record: Any, field: str | None) -> Reply:
-    """Raises ConfigError for a record that holds no reply, and NoJSONError for a missing value."""
+    """Raises ConfigError for an unknown record, and another error where a known one has no reply."""
     if isinstance(record, dict):
         reply = _reply_at(record, field) if field else _known_reply(record)
         if reply is not None:
@@ -69,9 +73,11 @@ def _known_reply(record: dict[str, Any]) -> Reply | None:
     if not response and ("custom_id" in record or "key" in record or "response" in record):
         # Gemini on Vertex reports a failed line in `status`.
         if error := record.get("error") or record.get("status"):
-            return _failed(classify(None, {"error": error}))
+            return _line_error(None, error)
         if "response" in record and response is None:
-            return _failed(Failure("other", "The line holds neither a response nor an error."))
+            raise ProviderError(
+                "The line has neither a reply nor an error; send it again.", reason="no_reply"
+            )
     return read_response(record) if is_response(record) else None
 
 
@@ -79,14 +85,10 @@ def _http_reply(status: Any, body: Any, error: Any) -> Reply:
     """The line of OpenAI's Batch API, which vLLM and others copy."""
     status = status if isinstance(status, int) else None
     if error and not body:
-        return _failed(classify(status, error if _is_error_body(error) else {"error": error}))
+        return _line_error(status, error)
     if status is not None and status >= 400:
         return _failed(classify(status, body))
     return read_response(body)
-
-
-def _is_error_body(error: Any) -> bool:
-    return isinstance(error, Mapping) and "error" in error
 
 
 def _typed_result(result: dict[str, Any]) -> Reply | None:
@@ -96,9 +98,20 @@ def _typed_result(result: dict[str, Any]) -> Reply | None:
         return read_response(result.get("message"))
     if kind == "errored":
         return _failed(classify(None, result.get("error")))
-    if isinstance(kind, str) and kind in _NEVER_RUN:
-        return _failed(Failure("other", f"The request {_NEVER_RUN[kind]} before it was run."))
+    _raise_if_never_run(kind)
     return None
+
+
+def _raise_if_never_run(code: Any) -> None:
+    if reason := _NEVER_RUN.get(str(code)):
+        raise ProviderError(f"The request was never run (batch {reason}); send it again.", reason=reason)
+
+
+def _line_error(status: int | None, error: Any) -> Reply:
+    if isinstance(error, dict):
+        _raise_if_never_run(error.get("code"))
+    wrapped = isinstance(error, dict) and "error" in error
+    return _failed(classify(status, error if wrapped else {"error": error}))
 
 
 def _failed(failure: Failure) -> Reply:

@@ -87,7 +87,7 @@ class Journal:
             )
         if not _is_result(result):
             raise ConfigError(
-                f"{name}, line {number} is not a result of `structjson map`, in UTF-8 and on one line; "
+                f"{name}, line {number} is not a result of `structjson map`, in UTF-8 and ending in LF; "
                 "mend or delete that line, or write to another file."
             )
         for part, other in (("target", "another target"), ("prompts", "other prompts or instructions")):
@@ -157,11 +157,11 @@ def _is_result(record: Any) -> bool:
         Summary().add_stored(record)
         whole = ("value" if record["ok"] else "error") in record and record["version"] == VERSION
         return whole and isinstance(record["id"], str | int) and isinstance(record["run"], dict)
-    except (LookupError, TypeError):
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         return False
 
 
 def _is_torn(line: bytes) -> bool:
     """Whether this is the start of one of our lines and no more. After a power cut, zeros can follow."""
     start = line.rstrip(b"\0")[: len(LINE_START)]
-    return not line.endswith(b"\n") and LINE_START.startswith(start) and _decoded(line) is None
+    return b"\n" not in line and b"\r" not in line and LINE_START.startswith(start) and _decoded(line) is None

@@ -99,14 +99,14 @@ def decode(line: bytes, *, exact: bool = False) -> Any:
         raise LimitError(message, limit="line", size=MAX_LINE_BYTES)
     try:
         return jiter.from_json(line, cache_mode="keys", float_mode="decimal" if exact else "float")
-    except ValueError:
+    except (ValueError, ArithmeticError):
         pass
     try:
         # jiter refuses half of a surrogate pair, which a reply cut off inside an emoji can hold.
         return json.loads(line.decode(), parse_float=Decimal if exact else float)
     except UnicodeDecodeError:
         raise ConfigError("The line is not UTF-8 text; save the file as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
+    except (ValueError, ArithmeticError, RecursionError) as error:
         cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
         raise ConfigError(f"The line is not JSON ({cause}); JSON Lines has one record a line.") from None
 

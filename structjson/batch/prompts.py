@@ -37,6 +37,8 @@ def read_prompts(
 
 
 def _plain_text(line: bytes) -> str:
+    if b"\r" in line:
+        raise ConfigError("The line holds a lone CR; save the file as UTF-8, with LF or CRLF.")
     try:
         return line.decode()
     except UnicodeDecodeError:

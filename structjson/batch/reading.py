@@ -16,7 +16,7 @@ from structjson.batch.parallel import map_in_order
 from structjson.batch.requests import Requests, Rewrites, strict_rewrite_for
 from structjson.batch.sources import Chunk, chunks_of
 from structjson.calling import Outcome
-from structjson.errors import ConfigError, InvalidError, StructJSONError
+from structjson.errors import ConfigError, InvalidError, LimitError, StructJSONError
 from structjson.parsing import Pick
 from structjson.providers import Reply, explain_reply
 from structjson.records import Parsed
@@ -60,7 +60,8 @@ class Reader:
             record = decode(item, exact=True) if isinstance(item, bytes) else _plain(item)
             reply = reply_in(record, self.field)
         except StructJSONError as error:
-            record, text = _remains(item, error)
+            record, text = _remains(item)
+            text = text if isinstance(error, ConfigError | LimitError) else ""
             return Outcome(self._id_of(record, given, own_ids), error=error.with_traceback(None), text=text)
         key = self._id_of(record, given, own_ids)
         try:
@@ -92,12 +93,12 @@ class Reader:
         return encode(key).decode() if isinstance(key, Decimal | dict | list) else key
 
 
-def _remains(item: Any, error: StructJSONError) -> tuple[Any, str]:
+def _remains(item: Any) -> tuple[Any, str]:
     """What can be read of a record that holds no reply, and its text."""
     if isinstance(item, bytes):
         start = item[:_MAX_TEXT_OF_A_LINE].decode(errors="replace")
         return whole_part(start), start
-    return _plain(item), repr(item) if isinstance(error, ConfigError) else ""
+    return _plain(item), repr(item)
 
 
 def _plain(item: Any) -> Any:

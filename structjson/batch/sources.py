@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from structjson.batch.envelopes import reply_in
 from structjson.batch.jsonl import Source, decode, field_of, name_of, other_format, read_blocks
-from structjson.errors import ConfigError, NoJSONError, StructJSONError
+from structjson.errors import ConfigError, NoJSONError, ProviderError, StructJSONError
 
 _LINES_TO_RECOGNISE = 1000
 
@@ -103,7 +103,7 @@ def _check_start(lines: list[bytes], name: str, field: str | None, id: str | Non
 def _complaint(line: bytes, field: str | None, id: str | None) -> str | None:
     try:
         record = decode(line)
-        with suppress(NoJSONError):
+        with suppress(NoJSONError, ProviderError):
             reply_in(record, field)
         if id:
             field_of(record, (id,), "--id")

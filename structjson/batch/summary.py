@@ -72,7 +72,7 @@ class Summary:
     def add_stored(self, result: dict[str, Any]) -> None:
         """Count a result line that was read back."""
         self._count(result["id"], {repair["kind"] for repair in result["repairs"]}, result.get("error"))
-        self.usage += Usage(**result["usage"])
+        self.usage += Usage(**{name: int(count) for name, count in result["usage"].items()})
 
     def _count(self, id: object, repairs: Collection[str], error: dict[str, Any] | None) -> None:
         if error is not None:

@@ -76,6 +76,7 @@ BAD = {
     "gemini filter": ({"key": "a", "response": gemini("", "SAFETY")}, "refusal", ""),
     "torn line": (jsonl([openai_line("a", TEXT)])[:90], "config", "not JSON"),
     "not utf-8": (b'{"custom_id": "a", "text": "caf\xe9"}', "config", "UTF-8"),
+    "huge number": (b'{"custom_id": "a", "n": 1e99999999999999999999999}', "config", "not JSON"),
     "unknown record": ({"custom_id": "a", "colour": "red"}, "config", "colour"),
 }
 LINES = [openai_line(f"id-{number}", answer(number)) for number in range(3)]
@@ -98,6 +99,12 @@ def test_a_bad_record_costs_one_outcome_even_at_the_start(record, kind, words, t
     assert (failed.id, failed.ok, failed.error.kind) == ("a", False, kind)
     assert words in str(failed.error)
     assert pairs(rest) == EXPECTED
+
+
+@pytest.mark.parametrize("count", [float("nan"), float("inf"), 10.0, "n/a", None, [1]])
+def test_an_odd_token_count_does_not_cost_the_answer(count):
+    (outcome,) = parse_batch(io.BytesIO(jsonl([chat(TEXT) | {"usage": {"prompt_tokens": count}}])), Item)
+    assert (outcome.value, type(outcome.usage.prompt_tokens)) == (item(2), int)
 
 
 def test_a_failure_keeps_its_text_and_what_it_cost():

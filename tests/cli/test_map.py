@@ -135,6 +135,7 @@ def test_saving_the_files_another_way_still_resumes(cli, host):
         (lambda: None, ("--type", "builtins:dict"), "another target"),
         (lambda: RESULTS.write_text("My notes"), (), "line 1"),
         (lambda: RESULTS.write_bytes(b"{oops\n" + RESULTS.read_bytes()), (), "line 1"),
+        (lambda: RESULTS.write_bytes(RESULTS.read_bytes().replace(b"\n", b"\r")), (), "LF"),
         (lambda: write(RESULTS, [row | {"version": 2} for row in read(RESULTS)]), (), "version 2"),
         (lambda: write(RESULTS, [row | {"usage": None} for row in read(RESULTS)]), (), "line 1"),
         (lambda: None, ("-o", "prompts.jsonl"), "somewhere else"),
