@@ -10,7 +10,7 @@ from structjson.providers.formats import rewrite_of
 from structjson.providers.matrix import Host, Matrix, MatrixSpec, Support, load_matrix, support
 from structjson.providers.messages import Prompt
 from structjson.providers.options import MODES, PATHS, Api, Options
-from structjson.providers.pieces import Reply, json_text
+from structjson.providers.pieces import Reply
 from structjson.providers.replies import explain_reply, is_response, parse_response, read_response
 from structjson.providers.routes import Request, Route, follow_up
 from structjson.providers.rows import dump_matrix
@@ -39,7 +39,6 @@ __all__ = [
     "follow_up",
     "is_loopback",
     "is_response",
-    "json_text",
     "load_matrix",
     "matrix_table",
     "parse_response",

@@ -24,7 +24,7 @@ class Origin(NamedTuple):
 
 def origin_of(url: str) -> Origin:
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(str(url).strip())
         port = parts.port or _DEFAULT_PORTS.get(parts.scheme)
     except ValueError:
         port = None

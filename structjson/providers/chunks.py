@@ -29,6 +29,7 @@ class ChunkReader:
         self._answer_in_reasoning = answer_in_reasoning
         self._pieces = Pieces()
         self._calls: dict[object, list[str]] = {}
+        self._ids: dict[object, object] = {}
         self._commentary: set[object] = set()
         self._finish: object = None
         self._counted: Json = {}
@@ -62,11 +63,18 @@ class ChunkReader:
             self.failure = self.failure or error_in(choice)
         pieces = self._pieces
         delta = choice.get("delta") or {"content": choice.get("text")}
+        if len(delta) == 1 and type(text := delta.get("content")) is str:  # Nearly every chunk.
+            pieces.text.append(text)
+            return "", text
         thoughts, texts = len(pieces.reasoning), len(pieces.text)
         pieces.add_message(delta)
         text = "".join(pieces.text[texts:])
         for call in delta.get("tool_calls") or ():
-            text += self._arguments(call.get("index") or 0, (call.get("function") or {}).get("arguments"))
+            # Some hosts give every call the same index, and only a new id tells them apart.
+            index, function = call.get("index") or 0, call.get("function") or {}
+            if function.get("name") and call.get("id"):
+                self._ids[index] = call["id"]
+            text += self._arguments((index, self._ids.get(index)), function.get("arguments"))
         return "".join(pieces.reasoning[thoughts:]), text
 
     def _arguments(self, call: object, arguments: Any) -> str:

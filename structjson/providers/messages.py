@@ -107,7 +107,7 @@ def _plain_text(message: Message) -> str:
 def _input_items(message: Message) -> Iterator[Message]:
     """A chat message as items of the Responses API. What is such an item already passes through."""
     role, content = message.get("role"), message.get("content")
-    if role is None or "id" in message:
+    if role is None or message.keys() >= {"id", "type"}:
         yield message
     elif role == "tool":
         yield {

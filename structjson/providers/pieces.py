@@ -48,13 +48,18 @@ class Reply(NamedTuple):
 class Pieces:
     """What a reply is made of, gathered from a whole response or from a stream."""
 
-    __slots__ = ("calls", "reasoning", "refusal", "text")
+    __slots__ = ("calls", "closed_by_host", "reasoning", "refusal", "text")
 
     def __init__(self) -> None:
         self.text: list[str] = []
         self.reasoning: list[str] = []
         self.refusal: list[str] = []
         self.calls: list[str] = []
+        self.closed_by_host = False
+
+    def add_call(self, arguments: Any) -> None:
+        self.calls.append(json_text(arguments))
+        self.closed_by_host = isinstance(arguments, dict)
 
     def add_message(self, message: Json) -> None:
         """A chat message or a delta of one, without its tool calls."""
@@ -86,9 +91,9 @@ class Pieces:
             elif kind == "refusal":
                 self.refusal.append(str(part.get("refusal")))
             elif kind in ("tool_use", "function_call"):
-                self.calls.append(json_text(part.get("arguments", part.get("input"))))
+                self.add_call(part.get("arguments") or part.get("input"))
             elif isinstance(part, dict) and part.get("functionCall"):
-                self.calls.append(json_text(part["functionCall"].get("args")))
+                self.add_call(part["functionCall"].get("args"))
             elif kind in ("text", "output_text"):
                 self.text.append(_text_of(part))
 
@@ -104,7 +109,9 @@ class Pieces:
         # Several calls are several answers: the parser finds them equal, ambiguous, or items of a list.
         if self.calls and (arguments := "\n".join(self.calls)).strip():
             text, reasoning = arguments, reasoning or split_reasoning(text)[0] or ""
-        ending = str(finish).lower()
+        ending = str(getattr(finish, "value", finish)).lower()
+        if self.closed_by_host and ending in _CUT_OFF:
+            text = text.removesuffix("}")  # Arguments that come as an object look whole even when cut off.
         failure = None
         if self.refusal or ending in _FILTERED:
             failure = Failure("refusal", "".join(self.refusal) or f"the reply ended with {finish}")
@@ -136,7 +143,7 @@ def usage_of(body: Json) -> Usage:
     usage = body.get("usage") or body.get("usageMetadata")
     try:
         return _counted(usage) if usage else _NO_USAGE
-    except (AttributeError, TypeError):
+    except (ArithmeticError, AttributeError, TypeError, ValueError):
         return _NO_USAGE  # An odd count must not cost the answer.
 
 
@@ -151,15 +158,9 @@ def _counted(usage: Json) -> Usage:
     hidden = max(0, (get("total_tokens") or get("totalTokenCount") or 0) - prompt - completion)
     spent = get("completion_tokens_details") or get("output_tokens_details") or {}
     given = get("prompt_tokens_details") or get("input_tokens_details") or {}
-    return Usage(
-        prompt,
-        completion + hidden,
-        spent.get("reasoning_tokens") or get("reasoning_tokens") or get("thoughtsTokenCount") or hidden,
-        given.get("cached_tokens")
-        or get("prompt_cache_hit_tokens")
-        or get("cachedContentTokenCount")
-        or read,
-    )
+    reasoning = spent.get("reasoning_tokens") or get("reasoning_tokens") or get("thoughtsTokenCount")
+    cached = given.get("cached_tokens") or get("prompt_cache_hit_tokens") or get("cachedContentTokenCount")
+    return Usage(int(prompt), int(completion + hidden), int(reasoning or hidden), int(cached or read))
 
 
 def error_in(body: Json) -> Failure | None:

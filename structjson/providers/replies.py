@@ -49,7 +49,7 @@ def read_response(response: object, *, answer_in_reasoning: bool = False) -> Rep
 
 def _plain(response: Any) -> Any:
     if hasattr(response, "model_dump"):
-        return response.model_dump(mode="json", by_alias=True, exclude_none=True, warnings=False)
+        return response.model_dump(by_alias=True, warnings=False)
     return dict(response) if isinstance(response, Mapping) else decoded(response)
 
 
@@ -90,9 +90,9 @@ def _gather_choice(choice: Json, pieces: Pieces) -> object:
     if message := choice.get("message"):
         pieces.add_message(message)
         for call in message.get("tool_calls") or ():
-            pieces.calls.append(json_text((call.get("function") or {}).get("arguments")))
+            pieces.add_call((call.get("function") or {}).get("arguments"))
         if call := message.get("function_call"):
-            pieces.calls.append(json_text(call.get("arguments")))
+            pieces.add_call(call.get("arguments"))
     else:
         pieces.text.append(json_text(choice.get("text")))
     return classify(None, choice["error"]) if choice.get("error") else choice.get("finish_reason")

@@ -58,6 +58,8 @@ class Traits(_Table):
     """The host can put the answer into the reasoning field and leave the content empty."""
     thinks: StrictBool = Field(default=False, repr=False)
     """Thinking is on unless the request turns it off. A `default_effort` settles this too."""
+    can_think: StrictBool = Field(default=True, repr=False)
+    """If not, the model is not sent the reasoning options of the one that it stands in for."""
     efforts: tuple[str, ...] | None = None
     """The allowed values of `reasoning_effort`. Left out, any value is sent; empty, none is allowed."""
     default_effort: str | None = None
@@ -68,6 +70,8 @@ class Traits(_Table):
     """The name of the token limit on /v1/chat/completions."""
     extra_fields: Fields = Field(default={}, repr=False)
     """Body fields that the model needs in every request."""
+    takes_reasoning: StrictBool = Field(default=True, repr=False)
+    """The host reads a `reasoning` object on chat. If not, its `effort` is sent as `effort_fields` say."""
     takes_system: StrictBool = Field(default=True, repr=False)
     """The model takes a system message. If not, `instructions` go into the user's message."""
     takes_stream_options: StrictBool = Field(default=True, repr=False)

@@ -45,7 +45,7 @@ _REFUSED = _any(
 )
 _MODE = _any(
     r"response ?format|text\.format|json (?:mode|object|schema|output)|structured (?:output|response)",
-    r"response mime|guided (?:json|decoding)|tool ?choice|\btools?\b|function ?call|\bfunctions\b",
+    r"\bstrict\b|response mime|guided (?:json|decoding)|tool ?choice|\btools?\b|function ?call|\bfunctions\b",
     r"工具调用|函数调用|结构化输出",
 )
 _PARAMETER = _any(
@@ -100,9 +100,9 @@ _AUTH = _any(
     rf"{_KEY} (?:\S+ ){{0,3}}(?:not valid|invalid|expired|missing|revoked|not found|incorrect|required)",
     r"unauthori[sz]ed|unauthenticated|authentication|login fail|无效的?令牌|令牌.{0,6}(?:无效|过期)|鉴权失败",
 )
+_GONE = r"(?:not (?:be )?found|not exist|n't exist|decommissioned|retired)"
 _NO_MODEL = _any(
-    r"\bmodels?\W{0,3}(?:\S+ ){0,3}(?:not (?:be )?found|not exist|doesn't exist|decommissioned|retired)",
-    r"\bmodels?\b(?:(?!\. ).){0,90}(?:not found|not exist|decommissioned)|model names are",
+    rf"\b(?:models?|deployment)\b(?:(?!\. ).){{0,90}}{_GONE}|model names are",
     r"(?:invalid|unknown|unsupported|no such|not a valid) model\b(?! param)|deployment ?not ?found",
     r"no endpoints found for|no available channel|模型.{0,40}不存在|无可用渠道",
 )
@@ -128,6 +128,8 @@ _RULES: tuple[tuple[Reason, range | tuple[int, ...], str], ...] = (
     ("auth", (401,), ""),
     ("overloaded", (429,), _OVERLOAD),
     ("rate_limit", (429,), ""),
+    # Early, because a model's name can hold any of the signs below.
+    ("model_not_found", _ANY, rf"""\bmodel (?:[`'"][^`'"]+[`'"] )?(?:\w+ ){{0,2}}{_GONE}"""),
     ("needs_json_word", _REFUSING, _JSON_WORD),
     ("refusal", _ANY, _FILTER),
     ("param_unsupported", _MALFORMED, r"max (?:completion |output )?tokens\W+ must be less"),

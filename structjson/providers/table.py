@@ -20,12 +20,16 @@ def matrix_table(
     """The header and one line for each row, completed from the more general rows as a call would be."""
     loaded = load_matrix(matrix)
     hosts = [loaded.host(provider)] if provider else list(loaded.hosts.values())
-    return _HEADER, [_line(host, row) for host in hosts for row in _shown_rows(host)]
-
-
-def _shown_rows(host: Host) -> list[Row]:
-    # A user's row for the same models replaces the built-in line.
-    return list({(row.models, row.thinking): row for layer in host.layers for row in layer}.values())
+    lines, shown = [], set[int]()
+    for host in hosts:
+        # A user's row for the same models replaces the built-in line, and a row that a host has
+        # from one that it is like is shown once.
+        rows = {
+            (str(row.models).lower(), row.thinking): row for layer in host.layers for row in layer
+        }.values()
+        lines += [_line(host, row) for row in rows if id(row) not in shown]
+        shown.update(map(id, rows))
+    return _HEADER, lines
 
 
 def _line(host: Host, row: Row) -> tuple[str, ...]:
@@ -33,13 +37,14 @@ def _line(host: Host, row: Row) -> tuple[str, ...]:
     efforts = [
         f"{effort} (default)" if effort == found.default_effort else effort for effort in found.efforts or ()
     ]
+    allowed = "unchecked" if found.efforts is None else ", ".join(efforts) or "takes none"
     return (
         host.name,
         ", ".join(row.models),
         {None: "", True: "on", False: "off"}[row.thinking],
         ", ".join(found.modes),
         found.reasoning,
-        "unchecked" if found.efforts is None else ", ".join(efforts) or "takes none",
+        allowed if row.thinking is None else "",
         "yes" if row.confirmed else "no",
         str(row.date or ""),
         row.source,
