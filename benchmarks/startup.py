@@ -1,6 +1,7 @@
 """Whole processes that read one small reply: the library's import, and the command line's start."""
 
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -31,6 +32,8 @@ def process(*command: str | Path) -> Callable[[], None]:
 def main() -> None:
     scripts = Path(sysconfig.get_path("scripts"))
     with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode. This gives both sides theirs, after one first run.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=folder)
         reply, schema = Path(folder) / "reply.txt", Path(folder) / "item.schema.json"
         reply.write_text(f"```json\n{json.dumps(VALUE)[:-1]},}}\n```")
         schema.write_text(json.dumps(SCHEMA))

@@ -24,7 +24,9 @@ def models(
 
     if model is None:
         header, rows = matrix_table(matrix, provider=provider)
-        shown = [at for at, name in enumerate(header) if sources or name not in ("Date", "Source")]
+        hidden = {"Provider"} if provider else set()
+        hidden |= set() if sources else {"Date", "Source"}
+        shown = [at for at, name in enumerate(header) if name not in hidden and any(row[at] for row in rows)]
         print_table([header[at] for at in shown], ([row[at] for at in shown] for row in rows))
         return
     found = support(model, provider=provider, matrix=matrix)

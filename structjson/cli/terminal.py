@@ -49,7 +49,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, stde
     from rich.table import Column, Table
 
     columns = (Column(printable(name), overflow="fold") for name in header)
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))
     screen = console(stderr=stderr)
