@@ -34,7 +34,8 @@ _TYPES_BY_CLASS = {
 
 
 def children(node: Schema) -> Iterator[Schema]:
-    found = [child for key in _NAMED_CHILDREN for child in node.get(key, {}).values()]
+    groups = (node[key] for key in _NAMED_CHILDREN if isinstance(node.get(key), dict))
+    found = [child for group in groups for child in group.values()]
     for key in node.keys() & _CHILDREN:
         found += node[key] if isinstance(node[key], list) else [node[key]]
     return (child for child in found if isinstance(child, dict))
@@ -88,8 +89,13 @@ def possible_types(node: Any, root: Schema, seen: frozenset[str] = frozenset()) 
     return {"any"}
 
 
+def required_properties(node: Schema) -> set[str]:
+    required = node.get("required")
+    return set(required) if isinstance(required, list | tuple) else set()  # Draft 3 has a boolean here.
+
+
 def optional_properties(node: Schema) -> set[str]:
-    return set(node.get("properties", ())) - set(node.get("required", ()))
+    return set(node.get("properties", ())) - required_properties(node)
 
 
 def root_key(schema: Schema) -> str:

@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import astuple
+from functools import cache
 from typing import Any
 
 from structjson.providers.dialects import Dialect, Limits
@@ -20,10 +21,12 @@ from structjson.providers.schemas import (
     optional_properties,
     own_types,
     possible_types,
+    required_properties,
     resolve,
     subschemas,
     type_of,
 )
+from structjson.targets import loose_key
 
 # Inlining can grow a schema exponentially.
 _MOST_NODES = 20_000
@@ -74,6 +77,7 @@ class _Walk:
         self.names: dict[str, str] = {}
         self.definitions: dict[str, Schema] = {}
         self.nodes = 0
+        self.is_recursive = cache(self.reaches_itself)
         self.tags = {
             node["discriminator"].get("propertyName")
             for node in subschemas(root)
@@ -131,7 +135,7 @@ class _Walk:
             self.definitions[name] = self.node(resolve(self.root, reference))
         return {"$ref": f"#/$defs/{self.names[reference]}"}
 
-    def is_recursive(self, reference: str) -> bool:
+    def reaches_itself(self, reference: str) -> bool:
         waiting, reached = [reference], set[str]()
         while waiting and reference not in reached:
             node = resolve(self.root, waiting.pop())
@@ -167,7 +171,7 @@ class _Walk:
 
     def members(self, node: Schema) -> Schema:
         properties = node.get("properties", {})
-        _need(set(node.get("required", ())) <= properties.keys(), "a required key that has no schema")
+        _need(required_properties(node) <= properties.keys(), "a required key that has no schema")
         others = node.get("additionalProperties", node.get("unevaluatedProperties", not properties))
         if others is not False:
             _need(self.dialect.open_values, "an object with free keys")
@@ -176,7 +180,9 @@ class _Walk:
                 return {"additionalProperties": others}
         optional = {name for name in optional_properties(node) if not self.is_tag(name, properties[name])}
         return {
-            "properties": {name: self.member(child, name in optional) for name, child in properties.items()},
+            "properties": {
+                name: self.member(name, child, name in optional) for name, child in properties.items()
+            },
             "required": [name for name in properties if self.dialect.all_required or name not in optional],
             "additionalProperties": others,
         }
@@ -187,8 +193,11 @@ class _Walk:
             return False
         return "const" in node or (name in self.tags and bool(node.keys() & {"enum", "$ref"}))
 
-    def member(self, node: Any, optional: bool) -> Schema:
+    def member(self, name: str, node: Any, optional: bool) -> Schema:
         said = self.node(node)
+        title = node.get("title", name) if isinstance(node, dict) else name
+        if loose_key(title) != loose_key(name):  # Pydantic's own titles only repeat the name.
+            said = _described(said, f"{title}.")
         if not (optional and self.dialect.all_required) or "null" in possible_types(node, self.root):
             return said
         description = said.pop("description", "")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
+from jsonschema import Draft3Validator, Draft202012Validator
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, create_model
 
 from structjson import ConfigError, InvalidError
@@ -265,6 +265,17 @@ def test_what_a_dialect_cannot_say_is_described_and_still_checked():
 def test_grammars_get_only_what_compiles(constraint, kept):
     sent = schema_for({"type": "string", **constraint}, "m", "ollama")["properties"]["value"]
     assert (constraint.keys() <= sent.keys(), "description" in sent) == (kept, not kept)
+
+
+def test_a_title_is_kept_when_it_says_more_than_the_name():
+    model = create_model("Row", unit_price=int, q=(int, Field(title="Quantity")))
+    properties = schema_for(model, "gpt-4.1", "openai")["properties"]
+    assert [node.get("description") for node in properties.values()] == [None, "Quantity."]
+
+
+def test_an_old_draft_is_still_sent():
+    old = Draft3Validator({"type": "object", "properties": {"a": {"type": "string", "required": True}}})
+    assert schema_for(old, "gpt-4.1", "openai")["required"] == ["a"]
 
 
 def test_what_cannot_be_held_takes_the_next_mode():
