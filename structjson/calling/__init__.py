@@ -7,12 +7,34 @@ from structjson.calling.results import Outcome, Result
 
 if TYPE_CHECKING:
     from structjson.calling.client import AsyncClient, Client
+    from structjson.calling.decorator import AsyncStructured, Structured
+    from structjson.calling.raw import location, send_body
+    from structjson.calling.streams import AsyncStream, Stream
 else:
     # Loaded on first use: stored batches need `Outcome`, but not asyncio.
+    _HOMES = {
+        "client": ("AsyncClient", "Client"),
+        "decorator": ("AsyncStructured", "Structured"),
+        "raw": ("location", "send_body"),
+        "streams": ("AsyncStream", "Stream"),
+    }
+
     def __getattr__(name: str) -> object:
-        if name in __all__:
-            return getattr(import_module("structjson.calling.client"), name)
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{home}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__all__ = ["AsyncClient", "Client", "Outcome", "Result"]
+__all__ = [
+    "AsyncClient",
+    "AsyncStream",
+    "AsyncStructured",
+    "Client",
+    "Outcome",
+    "Result",
+    "Stream",
+    "Structured",
+    "location",
+    "send_body",
+]

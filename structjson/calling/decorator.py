@@ -80,9 +80,10 @@ class _Structured(Generic[P, T]):
         mine = "context" in self._function.signature.parameters
         return self._context if mine else kwargs.pop("context", self._context)
 
-    @property
-    def _target(self) -> Any:
-        return self._function.target(self._owner)
+    def _target(self, args: tuple[Any, ...] = ()) -> Any:
+        # From Python 3.13 an outer `@classmethod` binds nothing, and only passes the class.
+        passed = args[0] if args and isinstance(args[0], type) else None
+        return self._function.target(self._owner or passed)
 
     def _rows(self, inputs: tuple[Iterable[Any], ...]) -> Iterable[tuple[Any, tuple[Any, ...]]]:
         """An id and the arguments for each call. The first iterable gives the ids."""
@@ -91,7 +92,7 @@ class _Structured(Generic[P, T]):
 
     def _run(self, concurrency: int | None, context: Any) -> Run[T]:
         context = self._context if context is None else context
-        return self._plan.run(self._target, context, concurrency, ordered=True)
+        return self._plan.run(self._target(), context, concurrency, ordered=True)
 
 
 class Structured(_Structured[P, T]):
@@ -106,7 +107,7 @@ class Structured(_Structured[P, T]):
 
     def _ladder(self, args: tuple[Any, ...], kwargs: dict[str, Any], stream: bool = False) -> Ladder[T]:
         context = self._take_context(kwargs)
-        return self._plan.ladder(self._target, self._prompt(args, kwargs), context, stream=stream)
+        return self._plan.ladder(self._target(args), self._prompt(args, kwargs), context, stream=stream)
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return drive(self._ladder(args, kwargs)).value
@@ -150,7 +151,7 @@ class AsyncStructured(_Structured[P, T]):
     async def _ladder(self, args: tuple[Any, ...], kwargs: dict[str, Any], stream: bool = False) -> Ladder[T]:
         context = self._take_context(kwargs)
         return self._plan.ladder(
-            self._target, await self._awaited_prompt(args, kwargs), context, stream=stream
+            self._target(args), await self._awaited_prompt(args, kwargs), context, stream=stream
         )
 
     async def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> T:

@@ -79,7 +79,7 @@ class Declaration(Function):
         call = self.signature.bind(*args, **kwargs)
         call.apply_defaults()
         inputs = list(call.arguments.items())
-        if inputs and (bound or inputs[0][0] in ("self", "cls")):
+        if inputs and (bound or _is_receiver(*inputs[0])):
             del inputs[0]
         if len(inputs) == 1 and isinstance(only := inputs[0][1], str):
             return only
@@ -94,6 +94,10 @@ class Declaration(Function):
                 f"The argument {name} of {self._name} is a {type(value).__name__}, which has no JSON form; "
                 "pass text, or build the prompt with @client.structured(YourType)."
             ) from None
+
+
+def _is_receiver(name: str, value: object) -> bool:
+    return name == "self" or (name == "cls" and isinstance(value, type))
 
 
 def _is_empty(function: Callable[..., Any]) -> bool:

@@ -33,6 +33,7 @@ def find_address(
     ambient_url = os.environ.get("OPENAI_BASE_URL") or None
     if provider is None and base_url is None:
         base_url = ambient_url
+    base_url = None if base_url is None else str(base_url).strip()
     host = matrix.host(provider, base_url)
     url = host.base_url if base_url is None else base_url
     if not url:

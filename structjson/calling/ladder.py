@@ -17,6 +17,7 @@ from structjson.calling.steps import Exchange, Leg, Send, Wait
 from structjson.calling.tracing import Trace, start_trace
 from structjson.errors import (
     ConfigError,
+    NoJSONError,
     ParseError,
     ProviderError,
     RefusalError,
@@ -136,7 +137,7 @@ class Ladder(Generic[T]):
             return reply, explain_reply(reply, self.target, context=self.context, rewrite=request.rewrite)
         except (ParseError, ProviderError, RefusalError) as error:
             outcome = error.with_traceback(None)
-        if exchange.unfinished and not reply.failure and isinstance(outcome, TruncatedError):
+        if exchange.unfinished and isinstance(outcome, TruncatedError | NoJSONError):
             failure = Failure("connection", "the stream ended before the reply did")
             return reply._replace(failure=failure), failure.error()
         if reply.failure:

@@ -22,12 +22,15 @@ from structjson.providers import Host, Matrix
 # Each endpoint's resource, and the fields passed by name because tracing tools look for them there.
 # The rest of a body, much of it unknown to the SDK, goes in `extra_body`.
 _ENDPOINTS = {
-    "chat": (attrgetter("chat.completions"), ("model", "messages", "stream", "response_format", "tools")),
+    "chat": (attrgetter("chat.completions"), ("model", "messages", "stream")),
     "completions": (attrgetter("completions"), ("model", "prompt", "stream")),
     "responses": (attrgetter("responses"), ("model", "input", "stream")),
 }
 # Marks a request as ours. Its value is `omit`, so it is never sent.
 _OURS = "X-Structjson"
+# The SDK's notes about this machine. No host needs them, and each header slows every call.
+_PLATFORM = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+_TELEMETRY = [f"X-Stainless-{name}" for name in (*_PLATFORM, "Retry-Count", "Read-Timeout")]
 
 
 class Link:
@@ -48,7 +51,7 @@ class Link:
         self._address = address
         self._closed = False
         self._by_loop: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[Any, None]]] = {}
-        left_out = [_OURS, "Authorization"] if address and not address.key else [_OURS]
+        left_out = [_OURS, *_TELEMETRY, *(["Authorization"] if address and not address.key else [])]
         self._headers: dict[str, object] = dict.fromkeys(left_out, openai.omit)
 
     @classmethod

@@ -98,7 +98,7 @@ class Listener:
             reply, cause = reply._replace(failure=self._broken[0]), self._broken[1]
         elif not (reply.failure or self._limit):
             events = self._catch_up(reply.text)
-        unfinished = not (self._whole or self._reader.ended)
+        unfinished = not (self._whole or self._reader.ended or reply.failure)
         return events, Exchange(reply, monotonic() - self._start, cause, self._limit, unfinished)
 
     def _catch_up(self, answer: str) -> list[Event]:

@@ -116,8 +116,7 @@ class Run(Generic[T]):
             self._served = True
             # The host has just made room for one more. If that was not its complaint, it will say so.
             step.leg.link.lessons.resume(step.leg.route.model)
-            if answer.seconds < step.timeout * _SLOW:
-                self._window.served()
+            self._window.served(quickly=answer.seconds < step.timeout * _SLOW)
         elif failure.transient:
             self._window.refused(len(self._flying))
         return self._advance(job, answer)

@@ -9,7 +9,7 @@ _FIRST = 4
 # Before any reply, the window opens by one this often. A refusal comes back much sooner than a reply,
 # so a small host is found out before it is flooded, and a large one is filled within one round.
 _OPENS_EVERY = 0.004
-# A host that queues refuses nothing. It gets no more than this until it has shown some speed.
+# A host that queues refuses nothing. It gets no more than this unless its replies come quickly.
 _MOST_UNPROVEN = 32
 _ROUNDS_BEFORE_PROBING = 4
 
@@ -21,26 +21,28 @@ class Window:
         self._start: float | None = None
         self._room: int | None = None
         self._served = 0
+        self._ceiling = self._most_unproven
 
     @property
     def size(self) -> int:
         if self._room is None:
-            return min(self.most, min(self._opened(), self._most_unproven) + 2 * self._served)
+            return min(self._ceiling, min(self._opened(), self._most_unproven) + 2 * self._served)
         # Each try for more may cost a refusal, so the first comes late; if it works, the next come fast.
-        return min(self.most, self._room + int((self._served / self._room / _ROUNDS_BEFORE_PROBING) ** 2))
+        return min(self._ceiling, self._room + int((self._served / self._room / _ROUNDS_BEFORE_PROBING) ** 2))
 
     @property
     def opens_in(self) -> float | None:
         """Seconds until time alone makes the window larger, if it will."""
-        opening = self._room is None and self.size < self.most and self._opened() < self._most_unproven
+        opening = self._room is None and self.size < self._ceiling and self._opened() < self._most_unproven
         return _OPENS_EVERY if opening else None
 
     def _opened(self) -> int:
         self._start = self._start or monotonic()
         return _FIRST + int((monotonic() - self._start) / _OPENS_EVERY)
 
-    def served(self) -> None:
+    def served(self, *, quickly: bool) -> None:
         self._served += 1
+        self._ceiling = self.most if quickly else self._most_unproven
 
     def refused(self, in_flight: int) -> None:
         """The host turned one request away while it had these others."""

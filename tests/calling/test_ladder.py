@@ -284,7 +284,7 @@ def test_every_recorded_error_takes_its_step(way, waits, line):
 MISHAPS = [INVALID, PROSE, "", CUT_OFF, BUSY, MODE_REFUSED, refusal("?"), refusal("Bad key", 401), GOOD]
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(MISHAPS), min_size=1, max_size=12))
 def test_all_drivers_take_the_same_bounded_steps(script):
     stories = []

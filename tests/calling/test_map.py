@@ -66,6 +66,12 @@ def test_concurrency_is_a_cap(kind):
     assert 1 < gateway.most_open <= 3
 
 
+def test_a_slow_host_that_refuses_nothing_is_not_flooded(kind):
+    gateway = FakeGateway(echo, latency=0.3)
+    assert all(outcome.ok for outcome in collect(kind.client(gateway, timeout=2.4).map(City, numbers(70))))
+    assert gateway.most_open <= 32
+
+
 def test_a_host_that_has_worked_is_waited_for_longer(kind):
     gateway = FakeGateway(PARIS, *[BUSY] * 8, PARIS)
     outcomes = collect(kind.client(gateway).map(City, ["a", "b"], concurrency=1))

@@ -127,6 +127,11 @@ def test_a_whole_answer_needs_no_perfect_ending(kind, step):
     assert len(settle(stream.result()).attempts) == 1
 
 
+def test_an_empty_stream_is_a_broken_connection(kind, waits):
+    stream = kind.client(FakeGateway(sse(), GOOD), max_attempts=1).stream(City, "?")
+    assert of(Restart, collect(stream)) == [Restart("connection")]
+
+
 def test_an_unreadable_event_is_not_skipped(kind, waits):
     holed = sse(delta('{"name": "Pa'), '{"choices": [{"del', delta('s", "population": 1}'), "[DONE]")
     assert settle(kind.client(FakeGateway(holed, GOOD)).stream(City, "?").result()).value == PARIS

@@ -77,7 +77,7 @@ def test_a_wrapped_sdk_object_sees_every_request_and_keeps_its_own_retries(way):
     client = (AsyncClient if way.asynchronous else Client)("m", openai=sdk)
     create = sdk.chat.completions.create = mock.Mock(wraps=sdk.chat.completions.create)
     assert len(way.run(client).attempts) == len(gateway.requests) == create.call_count == 3
-    assert {"model", "messages", "response_format"} <= create.call_args.kwargs.keys()
+    assert {"model", "messages"} <= create.call_args.kwargs.keys()
     if not way.asynchronous:
         assert sdk.chat.completions.create(model="m", messages=[]).choices[0].message.content == GOOD
 
