@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from structjson.errors import InvalidError, ParseError
+from structjson.providers.outline import outline
 
 ASK = "Return only json"
 MAX_PROBLEMS = 10
@@ -20,9 +20,8 @@ COMPLAINTS = {
 
 def instruction(schema: dict[str, Any] | None) -> str:
     """What to add to the user's message. The schema is None where the host shows it to the model."""
-    if schema is None:
-        return f"{ASK}."
-    return f"{ASK} that fits this schema:\n{json.dumps(schema, ensure_ascii=False, separators=(',', ':'))}"
+    # Small models do best with the request last, after the outline: see benchmarks/prompt.py.
+    return f"{ASK}." if schema is None else f"{outline(schema)}\n\n{ASK}."
 
 
 def feedback(error: ParseError) -> str:
