@@ -70,20 +70,16 @@ def read_blocks(source: Source) -> Iterator[list[bytes]]:
 
 
 def _split(file: io.BufferedIOBase) -> Iterator[list[bytes]]:
-    held: list[bytes] = []
+    held = bytearray()
     while block := file.read1(_BLOCK_BYTES):
-        *lines, rest = block.split(b"\n")
-        yield held + lines
-        held = [rest + _rest_of_line(file)] if rest else []
-    yield held
-
-
-def _rest_of_line(file: io.BufferedIOBase) -> bytes:
-    """No more is kept of an overlong line than `decode` needs to refuse it."""
-    kept = piece = file.readline(MAX_LINE_BYTES + _BLOCK_BYTES)
-    while piece and not piece.endswith(b"\n"):
-        piece = file.readline(_BLOCK_BYTES)
-    return kept
+        first, *lines = block.split(b"\n")
+        # No more is kept of an overlong line than `decode` needs to refuse it.
+        if len(held) <= MAX_LINE_BYTES + _BLOCK_BYTES:
+            held += first
+        if lines:
+            yield [bytes(held), *lines[:-1]]
+            held = bytearray(lines[-1])
+    yield [bytes(held)]
 
 
 def numbered_lines(source: Source) -> Iterator[tuple[int, bytes]]:

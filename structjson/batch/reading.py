@@ -160,12 +160,11 @@ def parse_batch(
     else:
         chunks = chunks_of(source, field, id, _RECORDS_PER_TASK)
         outcomes = chain.from_iterable(map_in_order(reader, chunks, workers=workers, executor=executor))
-    return _with_missing(outcomes, sent)
+    return _with_missing(outcomes, sent) if sent.files else outcomes
 
 
 def _with_missing(outcomes: Iterator[Outcome[Any]], sent: Requests) -> Iterator[Outcome[Any]]:
     for outcome in outcomes:
-        if sent.files:
-            sent.note(outcome.id, outcome.error)
+        sent.note(outcome.id, outcome.error)
         yield outcome
     yield from sent.missing()
