@@ -9,13 +9,13 @@ import jsonschema
 import repairjson
 from instructor.v2.core.json import extract_json_from_codeblock
 from langchain_core.utils.json import parse_json_markdown
+from pydantic import TypeAdapter
 from pydantic_ai._utils import strip_markdown_fences
 
 import structjson
 from benchmarks.measure import print_table
 from benchmarks.peers import baml_parser
 from tests.parsing.cases import CASES, as_json, as_type
-from pydantic import TypeAdapter
 
 
 def through_pydantic(to_json_text):

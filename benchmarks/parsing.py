@@ -87,7 +87,9 @@ def report(title, times):
     groups = {form: ((form,), None) for form in (*INTACT, *DAMAGED)}
     for name, wanted in {"intact": INTACT, "damaged": DAMAGED, "all eight": (*INTACT, *DAMAGED)}.items():
         groups |= {f"{name}, {size}": (wanted, size) for size in SIZES} | {f"**{name}**": (wanted, None)}
-    rows = [[name, *(mean(times, ratio, *group) for ratio in ratios.values())] for name, group in groups.items()]
+    rows = [
+        [name, *(mean(times, ratio, *group) for ratio in ratios.values())] for name, group in groups.items()
+    ]
     print_table([title, *ratios], rows)
     names = sorted({name for seconds in times.values() for name in seconds}, key=str.lower)
     rows = [

@@ -55,4 +55,6 @@ def baml_parser(schema):
     root = type_of(schema)
     runtime = BamlRuntime.from_files("baml_src", {"read.baml": "\n".join([*classes, FUNCTION % root])}, {})
     types, context = Types("types"), runtime.create_context_manager()
-    return lambda text: runtime.parse_llm_response("Read", text, types, types, types, False, context, None, None, {})
+    return lambda text: runtime.parse_llm_response(
+        "Read", text, types, types, types, False, context, None, None, {}
+    )

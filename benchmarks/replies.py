@@ -10,8 +10,8 @@ SIZES = {"0.5 KB": 500, "7 KB": 7_000, "250 KB": 250_000}
 INTACT = ("clean", "fenced", "think and prose")
 DAMAGED = ("trailing comma", "inner quote", "raw newline", "Python repr", "bare keys, comments")
 
-ENGLISH = "the supplier sent steel hinges and oak panels late because of rain on coast road again".split()
-CHINESE = "供应商 因为 沿海 公路 大雨 再次 延迟 交付 钢制 铰链 以及 橡木 面板 ，".split()
+ENGLISH = "the supplier sent steel hinges and oak panels late because of rain on coast road again"
+CHINESE = "供应商 因为 沿海 公路 大雨 再次 延迟 交付 钢制 铰链 以及 橡木 面板 ，"
 
 
 class Line(BaseModel):
@@ -57,7 +57,7 @@ class Chronicle(BaseModel):
 def _line(rng):
     return {
         "sku": f"H-{rng.randrange(1000)}",
-        "name": " ".join(rng.choices(ENGLISH, k=4)),
+        "name": " ".join(rng.choices(ENGLISH.split(), k=4)),
         "qty": rng.randrange(100),
         "price": rng.randrange(10_000) / 100,
         "taxed": rng.random() < 0.5,
@@ -65,13 +65,20 @@ def _line(rng):
 
 
 def _section(rng):
-    words = [" ".join(rng.choices(ENGLISH, k=k)) for k in (3, 60)]
-    return {"heading": words[0], "text": words[1], "tags": rng.choices(ENGLISH, k=3)}
+    words = [" ".join(rng.choices(ENGLISH.split(), k=k)) for k in (3, 60)]
+    return {"heading": words[0], "text": words[1], "tags": rng.choices(ENGLISH.split(), k=3)}
 
 
 def _event(rng):
-    party = {"name": "".join(rng.choices(CHINESE[:-1], k=2)), "city": rng.choice(["杭州", "成都", None])}
-    return {"summary": "".join(rng.choices(CHINESE, k=12)), "year": rng.randrange(1900, 2027), "party": party}
+    party = {
+        "name": "".join(rng.choices(CHINESE.split()[:-1], k=2)),
+        "city": rng.choice(["杭州", "成都", None]),
+    }
+    return {
+        "summary": "".join(rng.choices(CHINESE.split(), k=12)),
+        "year": rng.randrange(1900, 2027),
+        "party": party,
+    }
 
 
 SHAPES = {"table": (Invoice, _line), "long text": (Report, _section), "nested CJK": (Chronicle, _event)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
 from structjson.parsing.patterns import pattern
 from structjson.parsing.values import Spellings, leaves
@@ -31,8 +32,8 @@ _CITING = pattern(
 
 _TYPE_WORDS = {"string", "str", "number", "integer", "int", "float", "boolean", "bool", "value", "字符串"}
 _PLACEHOLDER = pattern(
-    r"\.\.\.|…++|<[^<>]++>|\{\{?[\w .-]++\}\}?|\[[^\W\d][\w .-]*+\]|(?i:x{3,}|your [\w ]+|[\w ]+ here)"
-    r"|\w++(?: ?\| ?\w++)++|YYYY[-/A-Z]++"
+    r"\.\.\.|…++|<[^<>]++>|\{\{?[\w .-]++\}\}?|\[[^\W\d][\w .-]*+\]|\w++(?: ?\| ?\w++)++|YYYY[-/A-Z]++"
+    r"|(?i:x{3,}|(?:your|insert|enter|put)[ _][\w ]+[ _]here|[\w ]+ goes here|your_\w+)"
 )
 _SCHEMA_KEYWORDS = {"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const", "description", "title"}
 
@@ -145,22 +146,26 @@ def is_lone_assignment(candidate: Candidate) -> bool:
 
 def is_template(candidate: Candidate, text: str) -> bool:
     """Whether it only shows where values would go."""
-    at = candidate.fault[0] if candidate.fault else None
-    shown = at is not None and text.startswith(("<", "...", "…"), at)
-    if not (candidate.whole or shown):
-        return False
-    for key, value in leaves(candidate.value):
-        if type(value) is str and _is_placeholder(key, value):
-            shown = True
-        elif value and value is not True:
-            return False
-    return shown
+    if candidate.fault and text.startswith(("<", "...", "…"), candidate.fault[0]):
+        return _placeholders(candidate.value, "") is not None
+    return bool(_placeholders(candidate.value, "")) and candidate.whole
 
 
-def _is_placeholder(key: str, value: str) -> bool:
-    if len(value) > 120:
-        return False
-    return value in _TYPE_WORDS or value == key or _PLACEHOLDER.fullmatch(value) is not None
+def _placeholders(value: Json, key: str) -> int | None:
+    """How many `value` holds, or None if it also holds a real value. Templates are full of 0 and true."""
+    count = 0
+    for name, part in value.items() if type(value) is dict else zip(repeat(key), value):
+        if type(part) is str and part:
+            if not (part in _TYPE_WORDS or part == name or _PLACEHOLDER.fullmatch(part)):
+                return None
+            count += 1
+        elif isinstance(part, dict | list):
+            if (inner := _placeholders(part, name)) is None:
+                return None
+            count += inner
+        elif part and part is not True:
+            return None
+    return count
 
 
 def is_schema_echo(value: Json, shape: Shape) -> bool:

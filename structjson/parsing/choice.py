@@ -8,12 +8,14 @@ from structjson.parsing import candidates as signs
 from structjson.parsing.candidates import BLANK, Candidate
 from structjson.parsing.fitting import Rewrite, without_root_key
 from structjson.parsing.native import keep_spellings
+from structjson.parsing.patterns import pattern
 from structjson.parsing.scanner import Scanner
 from structjson.parsing.strings import Broken, Cut
 from structjson.parsing.syntax import Reader
 from structjson.parsing.wrappers import claims, is_aimed_at
 from structjson.targets import Json, Shape, loose_key
 
+_ABOUT_FORMAT = pattern(r"(?i)form|template|example|structure|shape|like this|格式|模板|示例")
 _ONE_WORD = r"[^\s\"'{}\[\]<>]{1,200}"
 
 
@@ -77,7 +79,10 @@ def _best_of_the_rest(
     if not aimed:
         rest = [c for c in rest if c.alone or type(c.value) is dict][-1:]
     for candidate in rest:
-        if scanner.prose and candidate.whole and _is_template(candidate, scanner):
+        is_shown = (candidate.after.strip() and not candidate.alone) or _ABOUT_FORMAT.search(
+            candidate.before[-200:]
+        )
+        if is_shown and candidate.whole and _is_template(candidate, scanner):
             candidate.fault = candidate.start, "it holds placeholders, not values"
     return rest
 
@@ -160,6 +165,8 @@ def _scalar(scanner: Scanner, shape: Shape) -> Candidate | None:
     if len(texts) != 1:
         return None
     text = texts[0].strip(BLANK)
+    if text.startswith("**") and text.endswith("**"):
+        text = text.strip("*")
     start = max(0, scanner.text.rfind(texts[0]))
     candidate = Candidate(None, start, start + len(texts[0]), None)
     reader = Reader(0)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from structjson.parsing.candidates import BLANK, Candidate
 from structjson.parsing.escapes import unescape
+from structjson.parsing.limits import MAX_CANDIDATES, past_limit
 from structjson.parsing.markers import LONE_CLOSER
 from structjson.parsing.patterns import pattern, skip
 from structjson.parsing.strings import INVISIBLE, QUOTES, Broken, Cut
@@ -21,12 +22,16 @@ if TYPE_CHECKING:
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+'
 _SURPLUS_BRACES = pattern(r"\{+(?=\{\{)")
+_QUOTED_BRACKET = pattern(r"""(?<=(["'`]))[{\[]\1[\s,.;)]""")
 _ESCAPED_START = pattern(r'(?:[{\[]|\s|\\n){1,60}+\\"')
 _ESCAPED_BODY = pattern(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
 _UNDECIDED_START = pattern(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")
+_JSON_START = r"""\s*+(?:["'{\[\d-]|(?i:true|false|null|none)\b)"""
 _MORE_MEMBERS = pattern(
-    r"""\s*+(?:,\s*+(?:["'][^"'\n]*+["']\s*+:|"[^"\n]*+"?\s*+\Z)|"\w++":\s*+(?:["{\[\d-]|true|false|null))"""
+    rf"""(?:\s*+\}}){{0,3}}+\s*+(?:,\s*+(?:["'][^"'\n]*+["']\s*+:|"[^"\n]*+"?\s*+\Z|\w++:[^\n{{}}]*+(?:\}}|(?<=,)\n))"""
+    rf"""|"\w++":{_JSON_START})"""
 )
+_MOST_STRAY_BRACES = 20
 _MAY_HAVE_MORE = pattern(r"""\s*+(?:,\s*+)?(?:["'][^"'\n]{0,100}+["']?\s*+(?::\s*+\w{0,5})?)?\Z""")
 _BRACKET = pattern(rf'{_STRING}"|\\.|([{{\[｛［])|([}}\]｝］])|(?<=\n)[ \t]*+(```)|({LONE_CLOSER})')
 _CLOSER_OUTSIDE_STRING = pattern(rf'{_STRING}(?:"(?=\s*+(?:[,:}}\]]|\Z))|\\?\Z)|\\.|({LONE_CLOSER})')
@@ -38,7 +43,7 @@ class DamageReader:
         self.reader: Reader | None = None  # of the candidate that is still being read
         self.grown: str | None = None  # the raw start of the string that it is in
         self.begun: list[Reader] = []  # for streams: every reader begun since this was last emptied
-        self._start = 0
+        self._start = self._reopened = self._tries = 0
 
     def shift(self, drop: int) -> None:
         self._start = max(0, self._start - drop)
@@ -50,11 +55,17 @@ class DamageReader:
         if (start_of_last_two := skip(_SURPLUS_BRACES, text, start)) > start:
             scanner.at = start_of_last_two
             return True
+        if _QUOTED_BRACKET.match(text, start):
+            scanner.at = start + 1
+            return True
         if not final and _UNDECIDED_START.match(text, start):
             return False
         if _ESCAPED_START.match(text, start):
             return self._read_escaped(scanner, start, final)
-        self._start, self.reader = start, Reader(start)
+        self._tries += 1
+        if self._tries > MAX_CANDIDATES:
+            raise past_limit("candidates", MAX_CANDIDATES)
+        self._start, self._reopened, self.reader = start, 0, Reader(start)
         if scanner.live:
             self.reader.lists, self.reader.in_sentence = [], not _starts_line(text, start)
             self.begun.append(self.reader)
@@ -68,7 +79,10 @@ class DamageReader:
             if reader.value is None or reader.stack:
                 reader.read(text, final)
             while type(reader.value) is dict and _MORE_MEMBERS.match(text, reader.at):
-                reader.reopen(reader.value.copy())
+                self._reopened += 1
+                if self._reopened > _MOST_STRAY_BRACES:
+                    raise Broken(reader.at, "its braces do not pair up")
+                reader.reopen()
                 reader.read(text, final)
         except Cut as cut:
             self.grown = cut.grown
@@ -88,7 +102,7 @@ class DamageReader:
         if not _was_data(text, candidate, broken is None):
             self.reader, scanner.at = None, max(start + 1, reader.at if broken else stop)
             return True
-        end = _extent(text, stop, len(reader.stack)) if broken else None
+        end = _extent(text, stop, len(reader.stack) or 1) if broken else None
         if end is None and not final:
             return False
         self.reader, candidate.end = None, len(text) if end is None else end

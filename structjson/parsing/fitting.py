@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from structjson.parsing.candidates import Candidate
+from structjson.parsing.escapes import unescape
 from structjson.parsing.mending import Mender
 from structjson.parsing.native import keep_spellings
+from structjson.parsing.patterns import pattern
 from structjson.parsing.scanner import scan
 from structjson.targets import Form, Json, Misfit, Path, Target
 
 T = TypeVar("T")
 
 _MOST_ROUNDS = 4
+_ENCODED_AGAIN = pattern(r'"(?:[{\[]|\\")(?:[^"\\]++|\\.)*+"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +121,8 @@ def _settle_doubts(
 
 def _only_value_in(text: str) -> Candidate | None:
     """The object or array that a string holds, if it holds nothing else."""
+    while _ENCODED_AGAIN.fullmatch(text):
+        text = unescape(text[1:-1], '"')[0]
     scanner = scan(text)
     if scanner.prose or scanner.block or len(scanner.found) != 1:
         return None

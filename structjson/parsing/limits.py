@@ -3,10 +3,16 @@
 from structjson.errors import LimitError
 
 MAX_CHARACTERS = 16_000_000
+MAX_CANDIDATES = 100_000  # brackets that open outside any JSON value
 MAX_DEPTH = 200  # as deep as Pydantic reads
 MAX_DIGITS = 4300  # as long as Python reads an integer
 
-_UNITS = {"size": "characters", "depth": "levels of nesting", "digits": "digits in a number"}
+_UNITS = {
+    "size": "characters",
+    "depth": "levels of nesting",
+    "digits": "digits in a number",
+    "candidates": "separate values",
+}
 
 
 def past_limit(limit: str, size: int) -> LimitError:

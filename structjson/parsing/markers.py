@@ -30,7 +30,7 @@ _TAG = (
 _HARMONY_FINAL = r"<\|channel\|>final ?(?:<\|constrain\|> ?\w+)?<\|message\|>"
 
 BLOCKS = (
-    Block(rf"<{_TAG}>", rf"</{_TAG}>"),
+    Block(rf"<{_TAG}(?: [^<>\n]{{0,80}})?>", rf"</{_TAG} ?>"),
     Block(r"\[THINK\]", r"\[/THINK\]"),
     Block("◁think▷", "◁/think▷"),
     Block(r"<\|channel\|>analysis<\|message\|>", rf"<\|end\|>|{_HARMONY_FINAL}", _HARMONY_FINAL),
@@ -74,6 +74,7 @@ MARKER = pattern(
 )
 BLOCK_BY_GROUP = {f"open{index}": block for index, block in enumerate(BLOCKS)}
 
+_SENTENCE_GOES_ON = pattern(r" (?!true|false|null)[a-z]++[ ,]")
 _NAMED = pattern(r" (?:tags?|blocks?|tokens?|markers?)\b| ?标签")
 
 
@@ -82,4 +83,6 @@ def is_mention(text: str, start: int, end: int) -> bool:
     before, after = text[start - 1 : start], text[end : end + 1]
     if before and before in "`\"'“‘" and after and after in "`\"'”’":
         return not text.startswith("```", end)
+    if before == " " and text[start + 1] == "/" and _SENTENCE_GOES_ON.match(text, end):
+        return True
     return _NAMED.match(text, end) is not None

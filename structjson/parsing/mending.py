@@ -14,7 +14,7 @@ from structjson.parsing.candidates import is_schema_echo
 from structjson.parsing.limits import MAX_DIGITS
 from structjson.parsing.patterns import pattern
 from structjson.parsing.values import Conflict, Spellings, same_json
-from structjson.parsing.wrappers import claims, unwrapped
+from structjson.parsing.wrappers import claims, is_aimed_at, unwrapped
 from structjson.targets import Form, Json, Misfit, Path, Shape, loose_key
 from structjson.targets.shape import either
 
@@ -153,11 +153,12 @@ class Mender:
     def _as_unwrapped(self, value: Json, shape: Shape, path: Path) -> Json:
         if type(value) is not dict:
             return _UNCHANGED
+        is_tool_call = "arguments" in value
         for inner in unwrapped(value, shape, is_root=not path):
             if type(inner) is str and (decoded := self._decode(inner)) is not None and shape.takes(decoded):
                 self._note("encoded_json", path)
                 return decoded
-            if shape.takes(inner) and (type(inner) is not dict or claims(inner, shape)):
+            if shape.takes(inner) and (type(inner) is not dict or is_tool_call or claims(inner, shape)):
                 return inner
             if not path and (scalar := self._as_scalar(inner, shape, path)) is not _UNCHANGED:
                 return scalar
@@ -165,7 +166,7 @@ class Mender:
 
     def _as_only_item(self, value: Json, shape: Shape, path: Path) -> Json:
         if type(value) is list and len(value) == 1 and value[0] is not None and shape.takes(value[0]):
-            if type(value[0]) is not dict or claims(value[0], shape):
+            if type(value[0]) is not dict or is_aimed_at(value[0], shape) or claims(value[0], shape):
                 return value[0]
         return _UNCHANGED
 
@@ -193,13 +194,14 @@ class Mender:
         form = self._forms.get(path) or self._form_for(value, shape, path) or _open_form(shape)
         if form is None:
             return value
-        if form.fields and not form.keys.issuperset(value):
+        has_unknown_keys = bool(form.fields) and not form.keys.issuperset(value)
+        if has_unknown_keys or (len(value) == 1 and form.kind == "object" and not guarded):
             if guarded and path not in self._blamed and path not in self._forms:
                 self.doubts.append((path, value))
             elif (inner := self._inside_wrapper(value, form, shape, path)) is not _UNCHANGED:
                 self._note("wrapper", path)
                 return self.mend(inner, shape, path, guarded)
-            else:
+            elif has_unknown_keys:
                 value = self._match_keys(value, form, shape, path)
         return {
             key: self.mend(member, form.member(key), (*path, key), guarded)
@@ -219,7 +221,7 @@ class Mender:
         return best[0] if len(best) == 1 else _merged(tuple(best))
 
     def _inside_wrapper(self, value: dict[str, Json], form: Form, shape: Shape, path: Path) -> Json:
-        return _UNCHANGED if form.rest else self._as_unwrapped(value, shape, path)
+        return _UNCHANGED if form.rest and form.fields else self._as_unwrapped(value, shape, path)
 
     def _match_keys(self, value: dict[str, Json], form: Form, shape: Shape, path: Path) -> dict[str, Json]:
         if is_schema_echo(value, shape):

@@ -17,7 +17,7 @@ from structjson.parsing.strings import Broken, Cut
 from structjson.parsing.tokens import number, read_string
 from structjson.parsing.values import Spellings
 
-_MOST_PASSES = 4
+_PASSES = range(4)
 _STOP = pattern(r"(trailing ch|trailing comma|expected `,`|control ch|invalid esc).* line (\d+) column (\d+)")
 
 
@@ -26,7 +26,7 @@ def read_natively(text: str, start: int) -> Candidate | None:
     end = text.rfind("}" if text[start] == "{" else "]") + 1
     source = text[start:end]
     repairs: list[tuple[str, int | str]] = []
-    for _ in range(_MOST_PASSES):
+    for _ in _PASSES:
         try:
             encoded = source.encode()
             value = jiter.from_json(encoded, allow_inf_nan=False, catch_duplicate_keys=True)
@@ -37,7 +37,7 @@ def read_natively(text: str, start: int) -> Candidate | None:
             at, shift = _offset(encoded, int(stop[2]), int(stop[3])), end - len(source)
             if stop[1] != "trailing ch":
                 source = _mended(source, at, stop[1], text, shift, repairs)
-            elif source[at] in ',"':  # a stray brace may have closed it too soon
+            elif source[at] in ',"}':  # a stray brace may have closed it too soon
                 return None
             else:
                 source = source[:at].rstrip()
@@ -46,7 +46,8 @@ def read_natively(text: str, start: int) -> Candidate | None:
             if "\\" in source and may_hold_accident(source):
                 return None
             candidate = Candidate(value, start, end, encoded)
-            candidate.repairs = repairs
+            if repairs:
+                candidate.repairs = repairs
             return candidate
     return None
 
@@ -72,7 +73,7 @@ def _mended(
             return ""
         head = head[:-1]
     opening = head.rfind('"')
-    if source[opening - 1] == "\\":
+    if source[opening - 1] == "\\" or not text.startswith(source[opening : at + 1], opening + shift):
         return ""
     noted = len(repairs)
     try:

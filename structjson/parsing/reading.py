@@ -12,7 +12,7 @@ from structjson.parsing.choice import answers
 from structjson.parsing.fitting import Fitted, Rewrite, fit
 from structjson.parsing.limits import MAX_CHARACTERS, MAX_DEPTH, past_limit
 from structjson.parsing.native import keep_spellings
-from structjson.parsing.plain import Plain, read_plain
+from structjson.parsing.plain import Layout, read_plain, set_aside
 from structjson.parsing.scanner import Scanner, scan
 from structjson.parsing.values import Conflict, leaves, same_json
 from structjson.records import Parsed, Repair
@@ -92,8 +92,8 @@ def read_reply(
     """`explain` for a reply from a host. `cut_off` says that it ended at the token limit."""
     text = text if isinstance(text, str) else _as_text(text)
     fitted, answer, layout = _read(text, target, pick, context, cut_off, rewrite)
-    if isinstance(layout, Plain):
-        around, reasoning, said = layout.set_aside(text)
+    if isinstance(layout, tuple):
+        around, reasoning, said = set_aside(text, layout)
     else:
         around, reasoning, said = _repairs_around(answer, layout), layout.reasoning, layout.answer
     repairs = tuple(starmap(Repair, [*around, *answer.repairs]))
@@ -119,14 +119,15 @@ def split_reasoning(text: str) -> tuple[str | None, str]:
 
 def _read(
     text: str, target: Target[T], pick: Pick, context: Any, cut_off: bool, rewrite: Rewrite | None
-) -> tuple[Fitted[T], Candidate, Plain | Scanner]:
+) -> tuple[Fitted[T], Candidate, Layout | Scanner]:
     if pick is not None and pick not in ("first", "last"):
         raise ConfigError(f'pick must be "first" or "last", not {pick!r}.')
     try:
         if len(text) > MAX_CHARACTERS:
             raise past_limit("size", MAX_CHARACTERS)
         if not cut_off and (plain := read_plain(text, list in target.root_types)):
-            return _fit(plain.candidate, target, context, rewrite, text), plain.candidate, plain
+            candidate, layout = plain
+            return _fit(candidate, target, context, rewrite, text), candidate, layout
         scanner = scan(text)
         rivals = _rivals(scanner, target, pick, cut_off, rewrite)
         return _fit_if_all_agree(rivals, target, context, rewrite, text), rivals[0], scanner

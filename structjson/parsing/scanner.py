@@ -21,7 +21,8 @@ _ROOT_STRING = pattern(rf'[{BLANK}]*+"(?:[^"\\]++|\\.?)*+(?:"\s*+(?=\Z|``|<)|(\Z
 _MAY_GROW = pattern(
     r"(?:<[^\s>]*+(?:>[\w ]{0,12}+(?:<[^\s>]*+)?)?|\[/?[A-Z_]*+|◁[/a-z]*+|`++\w*+|~++\w*+|[aH][a-z' ]*+:?)\Z"
 )
-_STARTS_ANSWER = pattern(r"\s*+(?:[{\[]|```|<[|a-z]|[^\n]{0,80}+\s*+\Z)")
+_STARTS_ANSWER = pattern(r"\s*+(?:[{\[]|```|<[|a-z])")
+_ONLY_ANSWER = pattern(r"\s*+(?:(?:[{\[<]|```).*[}\]`>]|\S{0,80}+)\s*+", re.S)
 _NATIVE_TRIES = 4  # each may cost a pass over the rest of the text
 
 
@@ -137,9 +138,7 @@ class Scanner:
         """A closer without its opener: everything so far was reasoning."""
         self.thoughts.append("".join(self._said))
         self._said, self.found, self.prose, self._fence = [], [], [], None
-        self.repairs = (
-            [("reasoning", 0)] if self.thoughts[-1].strip() or self.thoughts[1:] else [("special_token", 0)]
-        )
+        self.repairs = [("reasoning", 0)]
         self.withdrawals += 1
 
     def _read_reasoning(self, block: Block, final: bool) -> bool:
@@ -159,8 +158,8 @@ class Scanner:
         if not final:
             held = block.unfinished.search(text, max(at, len(text) - LONGEST_MARKER))
             return self._think(held.start() if held else len(text))
-        # An opener within the block may have been a mention after all, if an answer follows at once.
-        if last_closer and _STARTS_ANSWER.match(text, last_closer.end()):
+        # An opener within the block may have been a mention after all, if nothing but an answer follows.
+        if last_closer and _ONLY_ANSWER.fullmatch(text, last_closer.end()):
             return self._end_reasoning(*last_closer.span())
         if call := markers.TOOL_CALL_AT_END.search(text, self.at):
             return self._end_reasoning(*call.span())

@@ -26,6 +26,8 @@ T = TypeVar("T")
 # Characters that may be scanned again, or members copied, for each character that arrives. Past that,
 # events for a very long string or list come less often, which keeps the time linear.
 _WORK_PER_CHARACTER = 128
+_MARKS, _MARK_COST = "\"'“{[\\", 200  # each of these may take a step in Python, not in a regular expression
+_SHORT = 600
 
 
 class StreamParser(Generic[T]):
@@ -57,7 +59,7 @@ class StreamParser(Generic[T]):
         self._chunks: list[str] = []
         self._size = 0
         self._scanned = 0  # how many chunks the scanner has been given
-        self._scanned_size = 0
+        self._scanned_size = self._rescan_cost = 0
         self._scanner = Scanner("", live=True)
         self._scans, self._scans_at_closers = Allowance(), Allowance()
         self._thoughts = self._withdrawals = 0
@@ -77,7 +79,7 @@ class StreamParser(Generic[T]):
         self._chunks.append(chunk)
         for allowance in (self._scans, self._scans_at_closers, self._preview.copies):
             allowance.credit += _WORK_PER_CHARACTER * len(chunk)
-        cost = len(self._scanner.text) + self._size - self._scanned_size
+        cost = self._rescan_cost + self._size - self._scanned_size
         if self._scans.covers(cost) or (
             ("}" in chunk or "]" in chunk) and self._scans_at_closers.covers(cost)
         ):
@@ -122,6 +124,9 @@ class StreamParser(Generic[T]):
                 events.append(Thinking(thought))
         self._show(scanner, final, events)
         scanner.forget()
+        self._rescan_cost = len(scanner.text)
+        if self._rescan_cost > _SHORT:
+            self._rescan_cost += _MARK_COST * sum(map(scanner.text.count, _MARKS))
         return events
 
     def _show(self, scanner: Scanner, final: bool, events: list[Event]) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from json import JSONDecoder
 
 from structjson.parsing.patterns import pattern, skip
 
@@ -36,7 +37,7 @@ _KEY = rf"(?:[{QUOTES}][^{QUOTES}\n]{{0,200}}+[{QUOTES}]|[\w$-]{{1,200}}+[{QUOTE
 _AFTER_COMMA = rf"[{QUOTES}{{\[｛［(\d/#-]|{_CLOSER}|{_KEY}|(?i:true|false|null|none)\b|\\n|\Z"
 _STRUCTURE = pattern(
     rf"{_GAP}(?:[,，]{_GAP}(?:{_AFTER_COMMA})|{_CLOSER}|\)\s*+(?:[,)]|{_CLOSER})|\\n\s*+{_CLOSER}|```|\Z)"
-    rf"|\s++(?://|/\*|#\s|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
+    rf"|(?<![=(\s].)(?://|/\*)|\s++(?://|/\*|#\s|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
 )
 _UNDECIDED = pattern(rf"{_GAP}(?:[,，)]{_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
 _SWALLOWED_KEY = pattern(
@@ -48,6 +49,9 @@ _BEFORE_OPENER = "([{<=:,;（【：，、—/"
 _TRIPLE_BODY = {
     quote: pattern(rf"(?:[^\\{quote}]++|\\.|{quote}(?!{quote * 2}(?!{quote})))*+", re.S) for quote in "\"'"
 }
+_EMBEDDED_START = pattern(r'"[{\[]++"\w')
+_LONGEST_EMBEDDED = 20_000
+_DECODER = JSONDecoder()
 _PATH_TO_QUOTE = pattern(r'[A-Za-z]:(?:\\[^\\"\n]++)*+\\(?=")')
 
 
@@ -83,6 +87,8 @@ def string_body(text: str, at: int, final: bool) -> tuple[str, int, str | None]:
     run = _run_without(CLOSERS[quote] + quote)
     end = skip(run, text, start)
     if not (_is_quote(text, end) and _STRUCTURE.match(text, end + 1)):
+        if closer := _after_embedded_json(text, start):
+            return text[start:closer].replace("\\", "\\\\"), closer + 1, "inner_quote"
         if final and (mistyped := _mistyped_closer(text, start, end)):
             return text[start:mistyped], mistyped + 1, "quotes"
     end, inner = _closing_quote(text, start, end, run, final)
@@ -91,6 +97,17 @@ def string_body(text: str, at: int, final: bool) -> tuple[str, int, str | None]:
 
 def _is_quote(text: str, at: int) -> bool:
     return at < len(text) and text[at] != "\\"
+
+
+def _after_embedded_json(text: str, start: int) -> int | None:
+    """The closer of a string that is itself a JSON object or array, pasted in without escapes."""
+    if not _EMBEDDED_START.match(text, start - 1):
+        return None
+    try:
+        end = start + _DECODER.raw_decode(text[start : start + _LONGEST_EMBEDDED])[1]
+    except (ValueError, RecursionError):
+        return None
+    return end if text.startswith('"', end) and _STRUCTURE.match(text, end + 1) else None
 
 
 def _mistyped_closer(text: str, start: int, end: int) -> int | None:
@@ -108,23 +125,21 @@ def _mistyped_closer(text: str, start: int, end: int) -> int | None:
 
 
 def _closing_quote(text: str, start: int, at: int, run: re.Pattern[str], final: bool) -> tuple[int, bool]:
-    opener, first, depth, passed_structure = text[start - 1], at, 0, False
+    opener, first, depth = text[start - 1], at, 0
     while _is_quote(text, at):
         if not final and _UNDECIDED.match(text, at + 1):
             raise Cut(text[start:at])
-        structure = _STRUCTURE.match(text, at + 1)
-        if depth == 0 and structure:
+        if depth == 0 and _STRUCTURE.match(text, at + 1):
             break
         step = _depth_step(text, start, at, depth)
         if step is None:
             break
         depth += step
-        passed_structure |= structure is not None and at + 1 < len(text)
         if depth > _DEEPEST_QUOTATION:
             raise Broken(at, "this string's quotes do not pair up")
         at = skip(run, text, at + 1)
     else:
-        if passed_structure and final and text.rstrip().endswith(("}", "]", "`")):
+        if at != first and final and text.rstrip().endswith(("}", "]", "`")):
             raise Broken(len(text), "a string has an unescaped or missing quote")
         raise Cut(text[start:])
     if at == first:

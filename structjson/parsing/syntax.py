@@ -93,11 +93,11 @@ class Reader:
                 self.key = None
                 self._careful_step(text, final)
 
-    def reopen(self, value: dict[str, Json]) -> None:
+    def reopen(self) -> None:
         """Goes on with an object that a stray brace closed too soon."""
         self.note("stray_closer", self.at - 1)
         self.stack.append(Frame("", "}"))
-        self.stack[0].node = value
+        self.stack[0].node = self.value.copy()
         self._ready = False
 
     def candidate(self, start: int, end: int) -> Candidate:

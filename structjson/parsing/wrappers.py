@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from structjson.parsing.candidates import is_schema_echo
 from structjson.parsing.patterns import pattern
-from structjson.targets import KINDS, Json, Shape, loose_key
+from structjson.targets import KINDS, Form, Json, Shape, loose_key
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "function")
 _ENVELOPE_KEYS = {*_ARGUMENT_KEYS, "name", "type", "id", "tool", "tool_name"}
@@ -44,11 +44,18 @@ def _wrapping_key(value: dict[str, Json], shape: Shape) -> str | None:
         key = "error" if is_schema_echo(value, shape) else "properties"
     else:
         return None
-    if _FAILURE_KEY.match(loose_key(key)) or any(form.field_for(key) for form in shape.objects):
+    if _FAILURE_KEY.match(loose_key(key)) or any(_is_own_field(form, key, value) for form in shape.objects):
         return None
     if any(form.field_for(key) for form in item_forms) and not _is_list_of_items(value[key], shape):
         return None
     return key
+
+
+def _is_own_field(form: Form, key: str, value: dict[str, Json]) -> bool:
+    if not form.fields:  # in a map, only a key that says nothing can be a wrapper
+        return loose_key(key) not in _ANSWER_KEYS or form.member(key).takes(value[key])
+    field, inner = form.field_for(key), value[key]
+    return field is not None and (type(inner) is not dict or key not in inner or field.shape.takes(inner))
 
 
 def _is_list_of_items(value: Json, shape: Shape) -> bool:
@@ -86,7 +93,7 @@ def is_aimed_at(value: Json, shape: Shape) -> bool:
     if type(value) is not list or not value:
         return False
     only_field = [form.fields[0].shape for form in shape.objects if len(form.fields) == 1]
-    if type(value[0]) is dict and _mostly_claims(value[0], shape):
+    if type(value[0]) is dict and shape.objects and is_aimed_at(value[0], shape):
         return True
     return any(field.array and claims(value, field) for field in only_field)
 

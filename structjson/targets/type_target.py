@@ -62,11 +62,12 @@ class TypeTarget(Target[T]):
 
     def validate(self, value: Json, encoded: bytes | None, context: Any) -> T:
         result: T
+        encoded = encoded or _encode(value)
         try:
             if self._same_in_python:
                 result = self._validator.validate_python(value, context=context)
             else:
-                result = self._validator.validate_json(encoded or _encode(value), context=context)
+                result = self._validator.validate_json(encoded, context=context)
         except ValidationError as error:
             raise _misfit(error.errors(include_url=False, include_context=False), value) from None
         except (PydanticOmit, SchemaError) as error:

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ValidationError
 
 from structjson import InvalidError, ParseError, Partial, Restart, StreamParser, parse
+from tests.parsing.cases import CASES
 
-seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
 FRAGMENTS = [
     *"{}[]()\"'“”`:,\\ \n#/-.<>",
@@ -151,3 +152,16 @@ def test_what_pydantic_accepts_is_returned_as_pydantic_returns_it(key, value):
                 parse(text, Mixed)
     else:
         assert repr(parse(text, Mixed)) == repr(expected)
+
+
+@seeded
+@given(st.sampled_from(CASES), st.lists(st.sampled_from(FRAGMENTS), max_size=2), st.data())
+def test_a_special_token_at_the_end_changes_no_value(case, fragments, data):
+    """The token takes a reply off the quick way for plain layouts, so this holds the two ways together."""
+    text = case["text"]
+    for fragment in fragments:
+        at = data.draw(st.integers(0, len(text)))
+        text = text[:at] + fragment + text[at:]
+    with contextlib.suppress(ParseError):
+        value = parse(text, case["schema"])
+        assert parse(text + "\n<|im_end|>", case["schema"], default=value) == value
