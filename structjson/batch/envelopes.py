@@ -16,19 +16,19 @@ _NEVER_RUN = {
     "batch_cancelled": "cancelled",
 }
 # How None and the missing values of NumPy and pandas print.
-_MISSING = ("None", "nan", "<NA>", "NaT")
+_MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
 
 
 def reply_in(record: Any, field: str | None) -> Reply:
     """Raises ConfigError for an unknown record, and another error where a known one has no reply."""
-    if isinstance(record, dict):
-        reply = _reply_at(record, field) if field else _known_reply(record)
-        if reply is not None:
-            return reply
-    elif isinstance(record, str):
-        return Reply(record)
-    elif not isinstance(record, list) and str(record) in _MISSING:
+    if isinstance(record, dict) and not field and (reply := _known_reply(record)):
+        return reply
+    if _is_missing(record):
         raise NoJSONError("The reply is missing; ask again.")
+    if field:
+        return _reply_in_field(field_of(record, (field,), "--field"))
+    if isinstance(record, str):
+        return Reply(record)
     raise ConfigError(_why_unknown(record))
 
 
@@ -52,9 +52,12 @@ def whole_part(line: str) -> Any:
         return None
 
 
-def _reply_at(record: dict[str, Any], field: str) -> Reply:
-    value = field_of(record, (field,), "--field")
-    if isinstance(value, str) or str(value) in _MISSING:
+def _is_missing(value: Any) -> bool:
+    return not isinstance(value, str | dict | list) and str(value) in _MISSING
+
+
+def _reply_in_field(value: Any) -> Reply:
+    if isinstance(value, str) or _is_missing(value):
         return reply_in(value, None)
     # An answer can have keys such as "error" or "content" too, so only a whole response counts as one.
     if isinstance(value, dict) and is_response(value) and value.keys() & {"usage", "choices", "candidates"}:
@@ -72,7 +75,7 @@ def _known_reply(record: dict[str, Any]) -> Reply | None:
         return _typed_result(result)
     if not response and ("custom_id" in record or "key" in record or "response" in record):
         # Gemini on Vertex reports a failed line in `status`.
-        if error := record.get("error") or record.get("status"):
+        if error := record.get("error") or ("request" in record and record.get("status")):
             return _line_error(None, error)
         if "response" in record and response is None:
             raise ProviderError(

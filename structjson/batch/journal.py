@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from structjson.batch.jsonl import decode
 from structjson.batch.output import replacing
@@ -25,6 +25,11 @@ from structjson.targets import Target
 from structjson.targets.encoding import encode, encoder_for
 
 
+class Entry(NamedTuple):
+    offset: int
+    error_kind: str | None
+
+
 class Journal:
     def __init__(
         self, file: IO[bytes], prompts: Mapping[Id, Prompt], target: Target[Any], instructions: str | None
@@ -35,28 +40,26 @@ class Journal:
         # Sorting the prompts file, or saving it another way, leaves it the same prompts.
         digests = sorted(_digest([key, prompt]) for key, prompt in prompts.items())
         self._run = {"prompts": _digest([instructions, digests]), "target": _digest(target.schema)}
-        self._offsets: dict[Id, int] = {}
-        self._error_kinds: dict[Id, str] = {}
-        self._read_back()
 
     def unfinished(self, *, retry_failed: bool = False) -> list[tuple[Id, Prompt]]:
         """Prompts with no result, and those that the service failed. A bad reply was paid for: it stands."""
-        again = {key for key, kind in self._error_kinds.items() if retry_failed or kind == ProviderError.kind}
-        return [
-            (key, prompt) for key, prompt in self._prompts.items() if key not in self._offsets or key in again
-        ]
+        finished = {
+            key
+            for key, (_, error_kind) in self.read_back().items()
+            if error_kind is None or not (retry_failed or error_kind == ProviderError.kind)
+        }
+        return [(key, prompt) for key, prompt in self._prompts.items() if key not in finished]
 
     def append(self, outcome: Outcome[Any]) -> None:
-        offset = self._file.seek(0, 2)
         self._file.write(result_line(outcome, self._encode_value, b',"run":' + encode(self._run)))
         self._file.flush()
-        self._offsets[outcome.id] = offset
 
     def lines(self) -> Iterator[bytes]:
         """The latest result of each prompt that has one, in the prompts' order."""
+        entries = self.read_back()
         for key in self._prompts:
-            if key in self._offsets:
-                self._file.seek(self._offsets[key])
+            if key in entries:
+                self._file.seek(entries[key].offset)
                 yield _bare(self._file.readline()) + b"\n"
 
     def summary(self) -> Summary:
@@ -65,18 +68,21 @@ class Journal:
             summary.add_stored(decode(line))
         return summary
 
-    def _read_back(self) -> None:
-        self._file.seek(0)
-        offset, line = 0, b"\n"
+    def read_back(self) -> dict[Id, Entry]:
+        """Check every line, and leave the file ready for the next one."""
+        entries: dict[Id, Entry] = {}
+        offset, line = self._file.seek(0), b"\n"
         for number, line in enumerate(self._file, 1):
             if _is_torn(line):
                 self._file.truncate(offset)
-                return
+                return entries
             if _bare(line):
-                self._take(self._result_in(_bare(line), number), offset)
+                result = self._result_in(_bare(line), number)
+                entries[result["id"]] = Entry(offset, None if result["ok"] else result["error"]["kind"])
             offset += len(line)
         if not line.endswith(b"\n"):
             self._file.write(b"\n")
+        return entries
 
     def _result_in(self, line: bytes, number: int) -> dict[str, Any]:
         name = self._file.name
@@ -99,13 +105,6 @@ class Journal:
             )
         return dict(result)
 
-    def _take(self, result: dict[str, Any], offset: int) -> None:
-        key = result["id"]
-        self._offsets[key] = offset
-        self._error_kinds.pop(key, None)
-        if "error" in result:
-            self._error_kinds[key] = result["error"]["kind"]
-
 
 @contextmanager
 def open_journal(
@@ -117,10 +116,11 @@ def open_journal(
     with path.open("a+b") as file:
         _lock(file)
         journal = Journal(file, prompts, target, instructions)
+        journal.read_back()
         try:
             yield journal
         finally:
-            with replacing(path) as tidy:
+            with replacing(path) as draft, draft.open("wb") as tidy:
                 tidy.writelines(journal.lines())
                 if sys.platform == "win32":
                     file.close()  # An open file cannot be replaced there.

@@ -40,21 +40,20 @@ def _identity(file: File) -> object:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole, or not at all."""
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` once it is whole, or not at all."""
     if path.exists() and not path.is_file():
-        with path.open("wb") as device:
-            yield device
+        yield path  # a device or a pipe
         return
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with draft.open("wb") as file:
+        with draft.open("wb"):
             if path.exists():
                 shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,7 +1,9 @@
 """An ordered map over an executor that holds only a few pieces of work at a time."""
 
+import os
 import pickle
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
@@ -50,7 +52,7 @@ def _spread(
     pending: deque[futures.Future[Done]] = deque()
     with ExitStack() as stack:
         executor = executor or stack.enter_context(
-            futures.ProcessPoolExecutor(workers, initializer=_leave_interrupts_to_parent)
+            futures.ProcessPoolExecutor(workers, initializer=_follow_parent)
         )
         stack.callback(lambda: [future.cancel() for future in pending])
         unreadable = None
@@ -68,5 +70,14 @@ def _spread(
             raise unreadable
 
 
-def _leave_interrupts_to_parent() -> None:
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends with it: an orphan would wait for work for ever."""
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()

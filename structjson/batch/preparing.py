@@ -1,5 +1,6 @@
 """Writing Batch API request files, split at the service's limits."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import groupby
@@ -58,14 +59,15 @@ def write_requests(
 ) -> dict[Path, int]:
     """Write every part or none, over no file in `keep`. Gives the number of requests in each part."""
     keep = list(keep)
-    counts: dict[Path, int] = {}
+    counts: Counter[Path] = Counter()
     with ExitStack() as stack:
         for part, lines in groupby(split(requests, limits), key=lambda numbered: numbered[0]):
             place = part_path(path, part)
             refuse_overwriting([place], keep)
-            file = stack.enter_context(replacing(place))
-            counts[place] = sum(1 for _, line in lines if file.write(line))
-            file.flush()
+            with stack.enter_context(replacing(place)).open("wb") as file:
+                for _, line in lines:
+                    file.write(line)
+                    counts[place] += 1
         if not counts:
             # An earlier run's requests must not be taken for this one's.
             stack.enter_context(replacing(path))

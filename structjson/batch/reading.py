@@ -56,6 +56,8 @@ class Reader:
                 yield self._outcome(item, given, own_ids, target)
 
     def _outcome(self, item: Any, given: Any, own_ids: bool, target: Target[Any]) -> Outcome[Any]:
+        if self.field and isinstance(item, str):
+            item = item.encode(errors="backslashreplace")  # A text that has fields is a line of a file.
         try:
             record = decode(item, exact=True) if isinstance(item, bytes) else _plain(item)
             reply = reply_in(record, self.field)

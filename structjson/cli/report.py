@@ -50,8 +50,8 @@ def report(summary: "Summary", file: Path | None) -> None:
     for line in _lines(facts):
         note(line)
     if file:
-        with replacing(file) as opened:
-            opened.write(encode(facts) + b"\n")
+        with replacing(file) as draft:
+            draft.write_bytes(encode(facts) + b"\n")
 
 
 def require_valid(summary: "Summary", share: float) -> None:

@@ -28,7 +28,9 @@ def write_data(data: bytes) -> None:
     if sys.stdout.isatty():
         data = printable(data.decode()).encode()
     sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    while data:
+        # Under `python -u` this is a raw file, which may take only a part.
+        data = data[sys.stdout.buffer.write(data) :]
     sys.stdout.buffer.flush()
 
 

@@ -206,6 +206,11 @@ def test_an_iterable_may_mix_texts_dicts_sdk_objects_and_missing_values():
     assert [outcome.error.kind for outcome in outcomes if not outcome.ok] == ["no_json", "no_json", "config"]
 
 
+def test_with_a_field_a_text_is_a_line_and_never_the_reply_itself():
+    lines = [json.dumps({"out": TEXT}), TEXT, json.dumps(TEXT)]
+    assert [outcome.value for outcome in parse_batch(lines, Item, field="out")] == [item(2), None, None]
+
+
 def test_a_mapping_supplies_the_ids():
     assert pairs(parse_batch({"x": answer(1), 7: chat(answer(2))}, Item)) == [("x", item(1)), (7, item(2))]
 

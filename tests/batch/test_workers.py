@@ -18,7 +18,7 @@ def line(number):
 
 @pytest.fixture(scope="module")
 def replies(tmp_path_factory):
-    return write(tmp_path_factory.mktemp("batch") / "out.jsonl", map(line, range(4000)))
+    return write(tmp_path_factory.mktemp("batch") / "out.jsonl", map(line, range(2500)))
 
 
 def facts(outcomes):

@@ -130,3 +130,12 @@ def test_a_reader_that_leaves_ends_the_run_quietly(tmp_path, workers):
         assert json.loads(process.stdout.readline())["ok"]
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_workers_do_not_outlive_a_killed_command(tmp_path):
+    path = write(tmp_path / "out.jsonl", [answer(1)] * 40_000)
+    with subprocess.Popen([*COMMAND, "validate", path, "--workers", "2"], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.kill()
+        # The pipe ends only when the workers, which share it, have gone too.
+        assert process.communicate(timeout=20)[0].count(b"\n") < 40_000
