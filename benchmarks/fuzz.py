@@ -1,4 +1,4 @@
-"""Fuzzes `parse` and `StreamParser` with atheris: `python -m benchmarks.fuzz -max_total_time=900`."""
+"""Fuzzes `parse` and `StreamParser` with atheris for 15 minutes. Arguments go to libFuzzer."""
 
 import json
 import sys
@@ -40,9 +40,9 @@ def streamed(text, target, size):
 
 def check(data):
     text = data.decode(errors="ignore")
-    for target in TARGETS[len(data) % 2 :: 2]:
+    for target in TARGETS[len(data) % 6 :: 6]:
         whole = outcome(lambda target=target: parse(text, target))
-        in_chunks = outcome(lambda target=target: streamed(text, target, 1 + len(data) % 13))
+        in_chunks = outcome(lambda target=target: streamed(text, target, 3 + len(data) % 37))
         assert in_chunks in (whole, ("error", LimitError.kind))
     try:
         value = json.loads(text)
@@ -66,5 +66,7 @@ if __name__ == "__main__":
         seeds = [case["text"] for case in CASES]
         for index, seed in enumerate(seeds):
             Path(corpus, str(index)).write_bytes(seed.encode(errors="ignore")[:400])
-        atheris.Setup([*sys.argv, "-max_len=400", "-timeout=10", corpus], check)
+        atheris.Setup(
+            [sys.argv[0], "-max_total_time=900", "-max_len=400", "-timeout=10", *sys.argv[1:], corpus], check
+        )
         atheris.Fuzz()

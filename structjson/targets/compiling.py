@@ -52,7 +52,8 @@ def compile_target(spec: Any) -> Target[Any]:
     if isinstance(spec, Target):
         return spec
     if hasattr(spec, "iter_errors") and hasattr(spec, "schema"):
-        return _for_schema(_frozen(spec.schema), _ByIdentity(spec))
+        schema = spec.schema if isinstance(spec.schema, dict) else {}  # it may be a bare true or false
+        return _for_schema(_frozen(schema), _ByIdentity(spec))
     if isinstance(spec, str):
         raise ConfigError(f"The target must be a type or a JSON Schema dict, not the string {spec!r:.60}.")
     try:

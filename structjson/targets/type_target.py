@@ -62,7 +62,8 @@ class TypeTarget(Target[T]):
 
     def validate(self, value: Json, encoded: bytes | None, context: Any) -> T:
         result: T
-        encoded = encoded or _encode(value)
+        if encoded is None and self.spec is not Any:
+            encoded = _encode(value)  # which refuses half a surrogate pair, as Pydantic's JSON mode does
         try:
             if self._same_in_python:
                 result = self._validator.validate_python(value, context=context)

@@ -1,0 +1,40 @@
+"""Installs the peers in an environment of their own and runs the benchmarks.
+
+python3 -m benchmarks.run [NAME ...]
+"""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+ENVIRONMENT = ROOT / ".venv-benchmarks"
+PEERS = [
+    "baml-py==0.226.3",
+    "fast-json-repair==0.2.3",
+    "instructor==1.18.0",
+    "json-repair==0.64.11",
+    "langchain-openai==1.8.11",
+    "pydantic-ai-slim[openai]==2.85.0",
+    "repairjson==0.2.0",
+]
+USUAL = ["accuracy", "parsing", "calls", "streams", "batches", "startup"]
+
+
+def main(names):
+    python = ENVIRONMENT / "bin" / "python"
+    if not python.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    tools = ["jsonschema", *(["atheris"] if "fuzz" in names else [])]
+    subprocess.run(
+        [python, "-m", "pip", "install", "--quiet", "--editable", ROOT, *PEERS, *tools], check=True
+    )
+    subprocess.run([python, "-m", "compileall", "-q", ROOT / "structjson"], check=True)
+    for name in names or USUAL:
+        print(f"## {name}\n", flush=True)
+        subprocess.run([python, "-m", f"benchmarks.{name}"], check=True, cwd=ROOT)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
