@@ -52,11 +52,11 @@ def mishaps() -> list[Callable[[str], object]]:
         Failure(200, "<html><title>Sign in</title></html>"),
         Failure(200, {"choices": None}),
         Failure(200, ""),
-        httpx2.ConnectError("reset"),
         Reply("", finish_reason="content_filter"),
     ]
     other = order(-1).model_dump_json()
     spoilers: list[Callable[[str], object]] = [
+        lambda _: httpx2.ConnectError("reset"),
         lambda _: "",
         lambda _: "Here is what I found about the order.",
         lambda _: '{"number": "many", "parts": []}',

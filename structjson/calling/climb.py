@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Hashable
+from itertools import product
 from typing import Any
 
 from structjson.calling.steps import Leg
@@ -47,12 +48,15 @@ class Climb:
         self.wait: float | None = None
         self.request = self._build()
 
-    def _key(self, mode: Mode, *, per_schema: bool = False) -> Hashable:
-        return self._model, mode, self._target if per_schema and mode in _SENDS_SCHEMA else None
+    def _key(self, mode: Mode, *, per_schema: bool = False, plain: bool = False) -> Hashable:
+        thinking = self._leg.route.support.thinking and not plain
+        return self._model, mode, thinking, self._target if per_schema and mode in _SENDS_SCHEMA else None
 
     def _usable(self, mode: Mode) -> bool:
-        recall = self._lessons.unusable.recall
-        return not (recall(self._key(mode)) or recall(self._key(mode, per_schema=True)))
+        """Thinking only takes modes away: what fails without it fails with it, but not the reverse."""
+        unusable = self._lessons.unusable
+        cases = product((False, True), repeat=2) if unusable else ()
+        return not any(unusable.recall(self._key(mode, per_schema=a, plain=b)) for a, b in cases)
 
     def _build(self) -> Request:
         return self._leg.route.request(

@@ -76,8 +76,9 @@ class _Structured(Generic[P, T]):
         return self._function.prompt((*self._bound, *args), kwargs, bool(self._bound))
 
     def _take_context(self, kwargs: dict[str, Any]) -> Any:
-        """`context=` is for validators, unless the function has a parameter of that name."""
-        mine = "context" in self._function.signature.parameters
+        """`context=` is for validators, unless the function itself takes it."""
+        parameters = self._function.signature.parameters.values()
+        mine = any(each.name == "context" or each.kind is each.VAR_KEYWORD for each in parameters)
         return self._context if mine else kwargs.pop("context", self._context)
 
     def _target(self, args: tuple[Any, ...] = ()) -> Any:

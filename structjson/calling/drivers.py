@@ -45,30 +45,51 @@ async def adrive(ladder: Ladder[T]) -> Result[T]:
         return step
 
 
+class _Threads:
+    """Threads that make requests. An executor's are joined at exit, so Ctrl-C would wait for every reply."""
+
+    def __init__(self) -> None:
+        self.landings: queue.SimpleQueue[_Landing[Any]] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[tuple[contextvars.Context, Job[Any], Send] | None] = (
+            queue.SimpleQueue()
+        )
+        self._idle = threading.Semaphore(0)
+        self._count = 0
+
+    def start(self, job: Job[Any], step: Send) -> None:
+        self._requests.put((contextvars.copy_context(), job, step))
+        if not self._idle.acquire(blocking=False):
+            self._count += 1
+            threading.Thread(target=self._work, name="structjson", daemon=True).start()
+
+    def _work(self) -> None:
+        for context, job, step in iter(self._requests.get, None):
+            answer: Exchange | Exception
+            try:
+                answer = context.run(step.leg.link.send, step)
+            except Exception as error:
+                answer = error
+            self._idle.release()
+            self.landings.put((job, step, answer))
+
+    def close(self) -> None:
+        for _ in range(self._count):
+            self._requests.put(None)
+
+
 def drive_many(run: Run[T], pairs: Iterable[Pair]) -> Generator[Outcome[T], None, None]:
-    landings: queue.SimpleQueue[_Landing[T]] = queue.SimpleQueue()
-
-    def fly(job: Job[T], step: Send) -> None:
-        try:
-            landings.put((job, step, step.leg.link.send(step)))
-        except Exception as error:
-            landings.put((job, step, error))
-
     source = iter(pairs)
-    with closing(run):
+    with closing(run), closing(_Threads()) as threads:
         while not run.over:
-            if wanted := landings.empty() and run.wants_prompt():
+            if wanted := threads.landings.empty() and run.wants_prompt():
                 try:
                     run.add(next(source, None))
                 except Exception as error:
                     run.stop(error)
             for request in run.requests():
-                # Not a pool: its threads are joined at exit, and Ctrl-C would wait for every reply.
-                threading.Thread(
-                    target=contextvars.copy_context().run, args=(fly, *request), daemon=True
-                ).start()
+                threads.start(*request)
             with suppress(queue.Empty):
-                run.landed(*landings.get(timeout=0 if wanted else run.patience()))
+                run.landed(*threads.landings.get(timeout=0 if wanted else run.patience()))
             yield from run.outcomes()
 
 

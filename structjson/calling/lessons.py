@@ -21,6 +21,9 @@ class Memory(Generic[V]):
         self._entries: dict[Hashable, tuple[float, V]] = {}
         self._lock = threading.Lock()
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def recall(self, key: Hashable) -> V | None:
         entry = self._entries.get(key)
         return entry[1] if entry and entry[0] > monotonic() else None

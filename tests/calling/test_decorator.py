@@ -53,6 +53,14 @@ def test_several_arguments_are_named_with_their_defaults(client):
         find.build_request()
 
 
+def test_no_argument_is_mistaken_for_ours(client):
+    @client.structured
+    def find(cls, **fields) -> City: ...
+
+    content = find.build_request("first class", context="by train")["messages"][-1]["content"]
+    assert "first class" in content and "by train" in content
+
+
 def test_the_body_builds_the_prompt(client, gateway):
     @client.structured(City)
     def find(text: str) -> str:

@@ -29,6 +29,18 @@ def test_a_refused_mode_is_learned_per_model_and_shared_with_copies(way):
     assert way.run(client.with_options(model="other")).mode == "json_object"
 
 
+def test_what_thinking_refuses_is_still_tried_without_it(kind):
+    def host(request):
+        thinks = request.body.get("enable_thinking") and request.mode == "json_object"
+        return (
+            refusal("Json mode response is not supported when enable_thinking is true") if thinks else PARIS
+        )
+
+    client = kind.client(FakeGateway(host))
+    assert costs(kind, client.with_options(params={"enable_thinking": True}), 2) == [2, 1]
+    assert kind.run(client).mode == "json_object"
+
+
 def test_nothing_is_learned_until_the_next_mode_has_worked(way):
     client = way.client(FakeGateway(MODE_REFUSED, refusal("Bad key", 401), GOOD))
     with pytest.raises(ProviderError):
