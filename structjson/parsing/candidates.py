@@ -35,6 +35,7 @@ _PLACEHOLDER = pattern(
     r"\.\.\.|…++|<[^<>]++>|\{\{?[\w .-]++\}\}?|\[[^\W\d][\w .-]*+\]|\w++(?: ?\| ?\w++)++|YYYY[-/A-Z]++"
     r"|(?i:x{3,}|(?:your|insert|enter|put)[ _][\w ]+[ _]here|[\w ]+ goes here|your_\w+)"
 )
+_SLOT = pattern(r"<|\.\.\.|…|(?<=\{)\w++\}")
 _SCHEMA_KEYWORDS = {"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const", "description", "title"}
 
 
@@ -146,7 +147,9 @@ def is_lone_assignment(candidate: Candidate) -> bool:
 
 def is_template(candidate: Candidate, text: str) -> bool:
     """Whether it only shows where values would go."""
-    if candidate.fault and text.startswith(("<", "...", "…"), candidate.fault[0]):
+    if candidate.fault and text.startswith("|", candidate.fault[0]):  # a list of the choices
+        return True
+    if candidate.fault and _SLOT.match(text, candidate.fault[0]):
         return _placeholders(candidate.value, "") is not None
     return bool(_placeholders(candidate.value, "")) and candidate.whole
 

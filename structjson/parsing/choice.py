@@ -61,6 +61,8 @@ def _is_aimed(candidate: Candidate, shape: Shape, rewrite: Rewrite | None) -> bo
 
 def _without_losers(aimed: list[Candidate], scanner: Scanner) -> list[Candidate]:
     real = [c for c in aimed if not (signs.is_code(c) or _is_template(c, scanner))]
+    if any(candidate.value for candidate in real):  # as in "I would give [] if there were none"
+        real = [c for c in real if c.value or c.alone or not (c.whole and c.after.strip(BLANK + ".。"))]
     stated = [candidate for candidate in real if not signs.is_passing_remark(candidate)]
     # A passing remark is no answer, and is a rival only to another that stands in a sentence.
     return stated if not stated or any(candidate.alone for candidate in stated) else real

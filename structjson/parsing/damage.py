@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _STRING = r'"(?:[^"\\\n]++|\\.)*+'
 _SURPLUS_BRACES = pattern(r"\{+(?=\{\{)")
 _QUOTED_BRACKET = pattern(r"""(?<=(["'`]))[{\[]\1[\s,.;)]""")
+_WORDS = pattern(r"\{ ?[^\W\d]++ [^\W\d]")
 _ESCAPED_START = pattern(r'(?:[{\[]|\s|\\n){1,60}+\\"')
 _ESCAPED_BODY = pattern(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
 _UNDECIDED_START = pattern(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")
@@ -35,6 +36,7 @@ _MOST_STRAY_BRACES = 20
 _MAY_HAVE_MORE = pattern(r"""\s*+(?:,\s*+)?(?:["'][^"'\n]{0,100}+["']?\s*+(?::\s*+\w{0,5})?)?\Z""")
 _BRACKET = pattern(rf'{_STRING}"|\\.|([{{\[｛［])|([}}\]｝］])|(?<=\n)[ \t]*+(```)|({LONE_CLOSER})')
 _CLOSER_OUTSIDE_STRING = pattern(rf'{_STRING}(?:"(?=\s*+(?:[,:}}\]]|\Z))|\\?\Z)|\\.|({LONE_CLOSER})')
+_CLOSER_AFTER_DRAFT = pattern(rf"({LONE_CLOSER})(?! ?[^\W\d]|\\)")
 _DATA_START = pattern(rf"(?:[{{\[｛［][\s{INVISIBLE}]*+)++[{QUOTES}]")
 
 
@@ -55,7 +57,9 @@ class DamageReader:
         if (start_of_last_two := skip(_SURPLUS_BRACES, text, start)) > start:
             scanner.at = start_of_last_two
             return True
-        if _QUOTED_BRACKET.match(text, start):
+        if _QUOTED_BRACKET.match(text, start) or (
+            _WORDS.match(text, start) and not _starts_line(text, start)
+        ):
             scanner.at = start + 1
             return True
         if not final and _UNDECIDED_START.match(text, start):
@@ -106,7 +110,8 @@ class DamageReader:
         if end is None and not final:
             return False
         self.reader, candidate.end = None, len(text) if end is None else end
-        closers = [m.start() for m in _CLOSER_OUTSIDE_STRING.finditer(text, start, candidate.end) if m[1]]
+        closer = _CLOSER_OUTSIDE_STRING if _starts_line(text, start) else _CLOSER_AFTER_DRAFT
+        closers = [match.start() for match in closer.finditer(text, start, candidate.end) if match[1]]
         if closers:  # it was a draft, and the reasoning ended before it did
             scanner.at = closers[-1]
             return True
@@ -149,7 +154,7 @@ def _was_data(text: str, candidate: Candidate, cut: bool) -> bool:
     if text[start] in "{｛":
         return (has_values or (starts_line and bool(candidate.value or candidate.last_key))) or cut
     has_object = any(type(item) is dict and item for item in candidate.value)
-    return has_object or (starts_line and (has_values or cut))
+    return has_object or (has_values and cut) or (starts_line and (has_values or cut))
 
 
 def _starts_line(text: str, start: int) -> bool:

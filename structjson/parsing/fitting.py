@@ -11,6 +11,7 @@ from structjson.parsing.mending import Mender
 from structjson.parsing.native import keep_spellings
 from structjson.parsing.patterns import pattern
 from structjson.parsing.scanner import scan
+from structjson.parsing.values import Conflict
 from structjson.targets import Form, Json, Misfit, Path, Target
 
 T = TypeVar("T")
@@ -55,7 +56,7 @@ def fit(candidate: Candidate, target: Target[T], context: Any, rewrite: Rewrite 
     if rewrite:
         has_stand_ins = rewrite.null_for_default and (encoded is None or b"null" in encoded)
         data, encoded = without_root_key(data, rewrite), None if rewrite.root_key else encoded
-    if not (has_stand_ins or target.needs_care(data)):
+    if not (has_stand_ins or (target.reads_decimals and encoded is None) or target.needs_care(data)):
         try:
             return Fitted(target.validate(data, encoded, context), data, [])
         except Misfit as refused:
@@ -127,5 +128,7 @@ def _only_value_in(text: str) -> Candidate | None:
     if scanner.prose or scanner.block or len(scanner.found) != 1:
         return None
     inner = scanner.found[0]
+    if inner.whole and inner.conflict:
+        raise Conflict(*inner.conflict)
     keep_spellings(inner)
-    return inner if inner.whole and not (inner.conflict or inner.has_bare_words) else None
+    return inner if inner.whole and not inner.has_bare_words else None

@@ -51,7 +51,7 @@ class Mender:
 
     def mend(self, value: Json, shape: Shape, path: Path, guarded: bool = False) -> Json:
         kind = type(value)
-        if kind is str and shape.takes_any_text:
+        if kind in shape.sound_types:
             return value
         guarded = guarded or shape.guarded
         if kind is float or kind is str or kind is int:
@@ -73,7 +73,7 @@ class Mender:
 
     def _check_number(self, value: Json, shape: Shape, path: Path, guarded: bool) -> Json:
         """Keeps the digits that a float would lose, and refuses what is not finite."""
-        as_float = any(form.kind == "number" and not form.exact for form in shape.forms)
+        as_float = shape.takes_floats
         if type(value) is not float:
             too_large = _NOT_FINITE.fullmatch(value) if type(value) is str else abs(value) >> 1023
             if as_float and too_large and not shape.kinds & {"string", "integer"} and not _is_finite(value):
@@ -87,7 +87,7 @@ class Mender:
         if len(spelling.lower().partition("e")[2]) > 5:
             raise Misfit([(path, "the number is out of range")])
         exact = Decimal(spelling)
-        loses_digits = exact != Decimal(repr(value))
+        loses_digits = spelling != repr(value) and exact != Decimal(repr(value))
         if "number" in shape.kinds and (loses_digits or not guarded):
             self.changed = True
             return spelling
@@ -165,10 +165,12 @@ class Mender:
         return _UNCHANGED
 
     def _as_only_item(self, value: Json, shape: Shape, path: Path) -> Json:
-        if type(value) is list and len(value) == 1 and value[0] is not None and shape.takes(value[0]):
-            if type(value[0]) is not dict or is_aimed_at(value[0], shape) or claims(value[0], shape):
-                return value[0]
-        return _UNCHANGED
+        if type(value) is not list or len(value) != 1 or (item := value[0]) is None:
+            return _UNCHANGED
+        if not shape.takes(item):
+            return self._as_scalar(item, shape, path)
+        is_meant = type(item) is not dict or is_aimed_at(item, shape) or claims(item, shape)
+        return item if is_meant else _UNCHANGED
 
     def _as_list(self, value: Json, shape: Shape, path: Path) -> Json:
         if not shape.array or shape.array.prefix or type(value) is list:
@@ -226,23 +228,29 @@ class Mender:
     def _match_keys(self, value: dict[str, Json], form: Form, shape: Shape, path: Path) -> dict[str, Json]:
         if is_schema_echo(value, shape):
             raise Misfit([(path, "this is the schema itself; an object with the values is needed")])
-        if not (form.rest or form.names_in(value)):
+        if not form.rest and form.keys.isdisjoint(value) and not form.names_in(value):
             expected = ", ".join(field.keys[0] for field in form.fields)
             raise Misfit([(path, f"none of its keys is among the expected ones ({expected:.200})")])
         given = {form.by_key[key].name: key for key in value if key in form.by_key}
         matched = {}
         for key, member in value.items():
-            field = None if key in form.by_key else form.field_for(key)
+            if key in form.by_key:
+                matched[key] = member
+                continue
+            field = form.field_for(key)
             if field and field.name not in given and not form.rest:
                 self._note("key_spelling", (*path, key))
                 given[field.name] = key
                 matched[field.keys[0]] = member
                 continue
-            is_dropped = form.drops_unknown and key not in form.by_key
-            if field and (is_dropped or given.get(field.name, key) not in form.by_key) and not form.rest:
+            if (
+                field
+                and (form.drops_unknown or given.get(field.name, key) not in form.by_key)
+                and not form.rest
+            ):
                 if not same_json(other := value[given[field.name]], member):
                     raise Conflict(key, {given[field.name]: other}, {key: member})
-            if is_dropped:
+            if form.drops_unknown:
                 self.repairs.append(("dropped_key", (*path, key)))
             matched[key] = member
         return matched

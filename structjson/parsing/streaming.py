@@ -26,7 +26,7 @@ T = TypeVar("T")
 # Characters that may be scanned again, or members copied, for each character that arrives. Past that,
 # events for a very long string or list come less often, which keeps the time linear.
 _WORK_PER_CHARACTER = 128
-_MARKS, _MARK_COST = "\"'“{[\\", 200  # each of these may take a step in Python, not in a regular expression
+_MARKS, _MARK_COST = "\"'“{[\\", 50  # each of these may take a step in Python, not in a regular expression
 _SHORT = 600
 
 
@@ -34,22 +34,12 @@ class StreamParser(Generic[T]):
     """Turns the chunks of one reply into events, and then into a value of `target`."""
 
     @overload
-    def __init__(
-        self,
-        target: TypeForm[T] | Target[T],
-        *,
-        pick: Pick = ...,
-        context: Any = ...,
-        rewrite: Rewrite | None = ...,
-    ) -> None: ...
+    def __init__(self, target: TypeForm[T], *, pick: Pick = ..., context: Any = ...) -> None: ...
+    @overload
+    def __init__(self, target: Target[T], *, context: Any = ..., rewrite: Rewrite | None = ...) -> None: ...
     @overload
     def __init__(
-        self: StreamParser[Any],
-        target: SchemaSpec = ...,
-        *,
-        pick: Pick = ...,
-        context: Any = ...,
-        rewrite: Rewrite | None = ...,
+        self: StreamParser[Any], target: SchemaSpec = ..., *, pick: Pick = ..., context: Any = ...
     ) -> None: ...
     def __init__(
         self, target: Any = Any, *, pick: Pick = None, context: Any = None, rewrite: Rewrite | None = None

@@ -49,8 +49,8 @@ _BEFORE_OPENER = "([{<=:,;（【：，、—/"
 _TRIPLE_BODY = {
     quote: pattern(rf"(?:[^\\{quote}]++|\\.|{quote}(?!{quote * 2}(?!{quote})))*+", re.S) for quote in "\"'"
 }
-_EMBEDDED_START = pattern(r'"[{\[]++"\w')
-_LONGEST_EMBEDDED = 20_000
+_JSON_OPENING = pattern(r"[{\[][{\[\s]*+\Z")
+_LONGEST_PASTED = 5000
 _DECODER = JSONDecoder()
 _PATH_TO_QUOTE = pattern(r'[A-Za-z]:(?:\\[^\\"\n]++)*+\\(?=")')
 
@@ -87,8 +87,6 @@ def string_body(text: str, at: int, final: bool) -> tuple[str, int, str | None]:
     run = _run_without(CLOSERS[quote] + quote)
     end = skip(run, text, start)
     if not (_is_quote(text, end) and _STRUCTURE.match(text, end + 1)):
-        if closer := _after_embedded_json(text, start):
-            return text[start:closer].replace("\\", "\\\\"), closer + 1, "inner_quote"
         if final and (mistyped := _mistyped_closer(text, start, end)):
             return text[start:mistyped], mistyped + 1, "quotes"
     end, inner = _closing_quote(text, start, end, run, final)
@@ -99,15 +97,17 @@ def _is_quote(text: str, at: int) -> bool:
     return at < len(text) and text[at] != "\\"
 
 
-def _after_embedded_json(text: str, start: int) -> int | None:
-    """The closer of a string that is itself a JSON object or array, pasted in without escapes."""
-    if not _EMBEDDED_START.match(text, start - 1):
+def _pasted_json(text: str, start: int, at: int) -> tuple[int, int] | None:
+    """The span of intact JSON, pasted into a string without escapes, whose first quote is at `at`."""
+    opening = _JSON_OPENING.search(text, max(start, at - 20), at)
+    if not opening:
         return None
     try:
-        end = start + _DECODER.raw_decode(text[start : start + _LONGEST_EMBEDDED])[1]
+        length = _DECODER.raw_decode(text[opening.start() : at + _LONGEST_PASTED])[1]
     except (ValueError, RecursionError):
         return None
-    return end if text.startswith('"', end) and _STRUCTURE.match(text, end + 1) else None
+    end = opening.start() + length
+    return None if text.find("\\", at, end) >= 0 else (opening.start(), end)
 
 
 def _mistyped_closer(text: str, start: int, end: int) -> int | None:
@@ -126,11 +126,17 @@ def _mistyped_closer(text: str, start: int, end: int) -> int | None:
 
 def _closing_quote(text: str, start: int, at: int, run: re.Pattern[str], final: bool) -> tuple[int, bool]:
     opener, first, depth = text[start - 1], at, 0
+    plain_spans, plain_from = [], start  # of the string without any JSON pasted into it
     while _is_quote(text, at):
         if not final and _UNDECIDED.match(text, at + 1):
             raise Cut(text[start:at])
         if depth == 0 and _STRUCTURE.match(text, at + 1):
             break
+        if pasted := _pasted_json(text, plain_from, at):
+            plain_spans.append((plain_from, pasted[0]))
+            plain_from = pasted[1]
+            at = skip(run, text, plain_from)
+            continue
         step = _depth_step(text, start, at, depth)
         if step is None:
             break
@@ -144,13 +150,10 @@ def _closing_quote(text: str, start: int, at: int, run: re.Pattern[str], final: 
         raise Cut(text[start:])
     if at == first:
         return at, False
-    if _QUOTED_KEY.search(text, start, at + 3) or _swallows_bare_key(text, first, at):
+    swallows_key = any(_QUOTED_KEY.search(text, *span) for span in [*plain_spans, (plain_from, at + 3)])
+    if swallows_key or _SWALLOWED_KEY.match(text, first + 1, at):
         raise Broken(at, "a string has an unescaped or missing quote")
     return at, opener in "\"'"
-
-
-def _swallows_bare_key(text: str, first: int, end: int) -> bool:
-    return _SWALLOWED_KEY.match(text, first + 1, end) is not None
 
 
 def _depth_step(text: str, start: int, at: int, depth: int) -> int | None:
@@ -167,13 +170,16 @@ def _depth_step(text: str, start: int, at: int, depth: int) -> int | None:
         return None
     if _CONCATENATION.match(text, at + 1):
         return None
-    if before.isdigit() or (apostrophe and before.isalpha()) or _closes_curly(text, start, at):
+    if before.isdigit() or (apostrophe and before.isalpha()) or _closes_marked_quotation(text, start, at):
         return 0
     if before.isspace():
         return None if after.isspace() else 1
     return 1 if at == start or before in _BEFORE_OPENER or after.isalnum() or not before.isascii() else None
 
 
-def _closes_curly(text: str, start: int, at: int) -> bool:
+def _closes_marked_quotation(text: str, start: int, at: int) -> bool:
+    """Whether the last quotation was opened by a curly or an escaped quote, and is still open."""
     recent = text[max(start, at - 400) : at]
+    if recent.count('"') == recent.count('\\"') and recent.count('"') % 2:
+        return True
     return max(recent.rfind("„"), recent.rfind("“")) > max(recent.rfind("”"), recent.rfind('"'))

@@ -29,6 +29,7 @@ _ELISION = pattern(
 _QUOTED_KEY = pattern(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：])')
 _SLOPPY_KEY = pattern(rf'[{QUOTES}]((?:(?![:：,，{{}}\[\]"\n]).){{0,200}}?)[{QUOTES}](?=\s*+[:：])')
 _BARE_KEY = pattern(rf"([\w$@][\w$.-]{{0,200}}+(?: [\w$.-]{{1,50}}+){{0,3}}+)[{QUOTES}]?(?=\s*+[:：])")
+_UNCLOSED_KEY = pattern(r'"(\w{1,200}+)(?=: "\w)')
 _KEY_START = pattern(
     rf'(?:"(?:[^"\\\n]++|\\.?)*+"?|[{QUOTES}][^\n:"]{{0,200}}+"?|[\w$@][\w$. -]{{0,400}}+[{QUOTES}]?)\s*+\Z'
 )
@@ -36,9 +37,9 @@ _KEY_START = pattern(
 _NUMBER = pattern(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+")
 _JSON_NUMBER = pattern(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?")
 _LEADING_ZERO = pattern(r"[-+]?0[0-9]")
-_WORD = pattern(r"[^\W\d]\w*+(?:-\w++)*+")
+_WORD = pattern(r"https?://[\w./?=&%#~+-]++|[^\W\d]\w*+(?:-\w++)*+")
 _MORE_WORDS = pattern(r"(?: \w++(?:-\w++)*+)*+")
-_TOKEN_TO_END = pattern(r"[\w.+-]*+\Z")
+_TOKEN_TO_END = pattern(r"(?:https?:[\w./?=&%#~+-]*+|[\w.+-]*+)\Z")
 _VALUE_END = pattern(rf"[\s{INVISIBLE},，}}\])｝］]|//|/\*|```|\\n")
 _CONTROL = pattern(r"[\x00-\x1f]")
 
@@ -63,6 +64,7 @@ def skip_gap(text: str, at: int, note: Note) -> int:
 def read_key(text: str, at: int, note: Note) -> tuple[str, int]:
     """A key, and the offset past its colon."""
     match = _QUOTED_KEY.match(text, at) or _SLOPPY_KEY.match(text, at) or _BARE_KEY.match(text, at)
+    match = match or _UNCLOSED_KEY.match(text, at)
     if not match:
         raise Cut if _KEY_START.match(text, at) else Broken(at, "expected a key and a colon")
     if text[at] not in QUOTES:

@@ -27,7 +27,7 @@ def unwrapped(value: dict[str, Json], shape: Shape, is_root: bool) -> Iterator[J
         if isinstance(inner, dict | list) or (type(inner) is str and inner.lstrip().startswith(("{", "["))):
             if inner or type(inner) is list or key in _ARGUMENT_KEYS:
                 yield inner
-        elif is_root and (not shape.takes_any_text or loose_key(key) in _ANSWER_KEYS):
+        elif is_root and (str not in shape.open_types or loose_key(key) in _ANSWER_KEYS):
             yield inner
         if type(inner) is not dict:
             return

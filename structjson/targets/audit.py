@@ -24,7 +24,8 @@ WRONG_KIND = (TypeError, AttributeError, LookupError, OverflowError, PydanticSer
 class Audit:
     """Builds tests of whether validating any of some values could quietly lose something."""
 
-    def __init__(self) -> None:
+    def __init__(self, reads_decimals: bool) -> None:
+        self._reads_decimals = reads_decimals
         self._checks: dict[Shape, Check | None] = {}
 
     def check_for(self, shape: Shape) -> Check | None:
@@ -42,11 +43,10 @@ class Audit:
     def _build(self, shape: Shape) -> Check | None:
         if "any" in shape.kinds:
             return _holds_infinity
-        as_float = any(form.kind == "number" and not form.exact for form in shape.forms)
         checks: dict[tuple[type, ...], Check | None] = {}
-        if as_float:
+        if shape.takes_floats:
             checks[(int, float) if "string" in shape.kinds else (int, float, str)] = _may_be_infinite
-        elif shape.kinds & {"integer", "number"}:
+        elif "integer" in shape.kinds or ("number" in shape.kinds and not self._reads_decimals):
             checks[int, float] = _has_float
         if shape.array:
             checks[list,] = self._array(shape.array)

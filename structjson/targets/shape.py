@@ -29,6 +29,11 @@ _SEPARATORS = re.compile(r"(?<=[^\W_])[\s_-](?=[^\W\d_])|(?<=[^\W\d_])[\s_-](?=\
 
 def loose_key(key: str) -> str:
     """What the spellings of one name have in common."""
+    return _loosened(key) if len(key) < 100 else key.casefold()
+
+
+@lru_cache(maxsize=4096)
+def _loosened(key: str) -> str:
     return _SEPARATORS.sub("", key.strip()).casefold()
 
 
@@ -133,11 +138,25 @@ class Shape:
         return any(form.guarded for form in self.forms)
 
     @cached_property
-    def takes_any_text(self) -> bool:
-        return any(form.kind in ("string", "any") and form.choices is None for form in self.forms)
+    def takes_floats(self) -> bool:
+        """Whether a number here becomes a float, as opposed to a decimal or an integer."""
+        return any(form.kind == "number" and not form.exact for form in self.forms)
+
+    @cached_property
+    def open_types(self) -> frozenset[type]:
+        """The types of which every value is taken."""
+        samples: list[Json] = [type_() for type_ in KINDS]
+        return frozenset(
+            type(v) for v in samples for form in self.forms if not form.choices and form.takes(v)
+        )
+
+    @cached_property
+    def sound_types(self) -> frozenset[type]:
+        """The types that are taken, and in which nothing can get lost."""
+        return self.open_types - {dict, list, float} - ({int} if self.takes_floats else set())
 
     def takes(self, value: Json) -> bool:
-        return any(form.takes(value) for form in self.forms)
+        return type(value) in self.open_types or any(form.takes(value) for form in self.forms)
 
     @cached_property
     def _tag(self) -> tuple[str, dict[Json, Form]] | None:

@@ -21,10 +21,11 @@ class Misfit(Exception):
 
 
 class Target(ABC, Generic[T_co]):
-    def __init__(self, spec: Any, shape: Shape) -> None:
+    def __init__(self, spec: Any, shape: Shape, reads_decimals: bool = False) -> None:
         self.spec = spec
         self.shape = shape
-        self._check = Audit().check_for(shape)
+        self.reads_decimals = reads_decimals  # with all their digits, but only from encoded JSON
+        self._check = Audit(reads_decimals).check_for(shape)
         kinds = shape.kinds | ({"integer"} if "number" in shape.kinds else set())
         self.root_types = {type_ for type_, kind in KINDS.items() if kind in kinds or "any" in kinds}
         self._parts: dict[Shape | Form, Target[Any]] = {}

@@ -33,7 +33,18 @@ _WRAPPERS = {
     "lax-or-strict": "lax_schema",
 }
 # Nodes that treat parsed JSON exactly as they treat JSON text, unless they are strict.
-_SAME_IN_PYTHON = {*_SCALARS, "any", "literal", "enum", "date", "datetime", "list", "dict", "nullable"} | {
+_SAME_IN_PYTHON = {
+    *_SCALARS,
+    "any",
+    "literal",
+    "enum",
+    "date",
+    "datetime",
+    "decimal",
+    "list",
+    "dict",
+    "nullable",
+} | {
     *("definitions", "definition-ref", "default", "function-after", "no-info", "tagged-union"),
     *("model", "model-fields", "model-field", "typed-dict", "typed-dict-field"),
 }
@@ -71,6 +82,16 @@ class TypeShapes:
             and node.get("keys_schema", {"type": "str"})["type"] in ("str", "any")
             for node in self._nodes
         )
+
+    @cached_property
+    def reads_decimals(self) -> bool:
+        """Whether every fraction may be given as a `Decimal`: a field wants one, and none keeps one."""
+        kinds = {node["type"] for node in self._nodes}
+        keeps_extras = any(
+            "allow" in (node.get("extra_behavior"), node.get("config", {}).get("extra_fields_behavior"))
+            for node in self._nodes
+        )
+        return self.same_in_python and "decimal" in kinds and not ("any" in kinds or keeps_extras)
 
     def shape(self, node: Node | None, config: Node) -> Shape:
         if node is None:

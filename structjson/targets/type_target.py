@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+import jiter
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic_core import (
     ErrorDetails,
@@ -43,7 +44,7 @@ class TypeTarget(Target[T]):
     def __init__(
         self, spec: Any, shape: Shape, shapes: TypeShapes, validator: Any, adapter: TypeAdapter[Any]
     ) -> None:
-        super().__init__(spec, shape)
+        super().__init__(spec, shape, shapes.reads_decimals)
         self._shapes = shapes
         self._validator = validator
         self._adapter = adapter
@@ -66,7 +67,12 @@ class TypeTarget(Target[T]):
             encoded = _encode(value)  # which refuses half a surrogate pair, as Pydantic's JSON mode does
         try:
             if self._same_in_python:
-                result = self._validator.validate_python(value, context=context)
+                given = (
+                    jiter.from_json(encoded, float_mode="decimal")
+                    if self.reads_decimals and encoded
+                    else value
+                )
+                result = self._validator.validate_python(given, context=context)
             else:
                 result = self._validator.validate_json(encoded, context=context)
         except ValidationError as error:

@@ -1,6 +1,7 @@
 import contextlib
 import json
 from datetime import date, datetime
+from decimal import Decimal
 from enum import Enum
 from typing import Literal
 
@@ -131,16 +132,16 @@ class Mixed(BaseModel):
     whole: int = 0
     real: float = 0
     flag: bool = False
+    money: Decimal = Decimal(0)
     colour: Colour = Colour.RED
     choice: Literal["a", 1, None] = None
     day: date | None = None
     moment: datetime | None = None
 
 
-@seeded
-@given(
-    st.sampled_from(list(Mixed.model_fields)),
-    st.sampled_from([0, 1, 1.0, 2.5, True, False, None, "", "1", "a", "red", "yes", "2024-01-31", 86400, {}]),
+@pytest.mark.parametrize("key", Mixed.model_fields)
+@pytest.mark.parametrize(
+    "value", [0, 1, 1.0, 2.5, True, None, "", "1", "a", "red", "yes", "2024-01-31", 86400, {}]
 )
 def test_what_pydantic_accepts_is_returned_as_pydantic_returns_it(key, value):
     text = json.dumps({key: value})
@@ -151,7 +152,8 @@ def test_what_pydantic_accepts_is_returned_as_pydantic_returns_it(key, value):
             with pytest.raises(InvalidError):
                 parse(text, Mixed)
     else:
-        assert repr(parse(text, Mixed)) == repr(expected)
+        assert parse(text, Mixed) == expected
+        assert type(getattr(parse(text, Mixed), key)) is type(getattr(expected, key))
 
 
 @seeded

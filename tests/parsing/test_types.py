@@ -153,6 +153,8 @@ LONG = "0.12345678901234567890123"
             Price(amount=Decimal(LONG), count=2**53 + 1),
         ),
         (Price, json.dumps(f'{{"amount": {LONG}}}'), Price(amount=Decimal(LONG))),
+        (tuple[Decimal, float], f"[{LONG}, 0.1]", (Decimal(LONG), 0.1)),
+        (dict[str, list[Decimal]], f"{{a: [{LONG}]}}", {"a": [Decimal(LONG)]}),
         (list[Decimal], "[19.90, 1e400]", [Decimal("19.90"), Decimal("1e400")]),
         (int, str(10**40), 10**40),
         (Strict, "{'Day': '2024-01-31'}", Strict(day=date(2024, 1, 31))),
