@@ -20,7 +20,7 @@ from structjson.errors import ConfigError, LimitError
 Source = str | os.PathLike[str] | IO[bytes]
 
 MAX_LINE_BYTES = 64 * 2**20
-_BLOCK_BYTES = 2**19
+_BLOCK_BYTES = 2**18
 
 
 _OTHER_FORMATS = (

@@ -16,7 +16,7 @@ Work = TypeVar("Work")
 Done = TypeVar("Done")
 
 _ASSUMED_WORKERS = 8
-_QUEUED_PER_WORKER = 3
+_QUEUED_PER_WORKER = 2
 
 
 def map_in_order(
