@@ -63,6 +63,7 @@ _NAMED_CLAUSES = {
 }
 _COMPOUND = re.compile(r" (or|and|of|to) ")
 _NOUN = re.compile(r"\b(string|integer|number|boolean|object)(?=( with keys)?$)")
+_DEEPEST_INLINING = 8
 _LEAD = "Write the answer as"
 _WHOLE = "value shaped like the whole answer"
 
@@ -117,6 +118,7 @@ class _Writer:
         self.named: list[str] = []
         self._root = root
         self._uses = uses
+        self._inlining: list[str] = []
 
     def entry(self, node: Schema | bool, key: str = "") -> _Entry:
         if isinstance(node, bool):
@@ -146,11 +148,20 @@ class _Writer:
     def _referenced(self, reference: str, key: str) -> _Entry:
         if reference == "#":
             return _Entry(_WHOLE)
-        if self._uses[reference] == 1 and reference.rpartition("/")[0].removeprefix("#/") in DEFINITIONS:
-            return self.entry(resolve(self._root, reference), key)
+        if self._belongs_here(reference):
+            self._inlining.append(reference)
+            entry = self.entry(resolve(self._root, reference), key)
+            self._inlining.pop()
+            return entry
         if reference not in self.named:
             self.named.append(reference)
         return _Entry(_name(reference))
+
+    def _belongs_here(self, reference: str) -> bool:
+        """Whether it is a definition that is used only here, and not too far inside others."""
+        is_definition = reference.rpartition("/")[0].removeprefix("#/") in DEFINITIONS
+        has_room = reference not in self._inlining and len(self._inlining) < _DEEPEST_INLINING
+        return is_definition and has_room and self._uses[reference] == 1
 
     def _typed(self, name: str, node: Schema, key: str) -> _Entry:
         if name == "array":

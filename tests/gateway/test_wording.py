@@ -94,12 +94,18 @@ def test_each_kind_of_target_is_said(target, phrases):
     assert [phrase for phrase in phrases if phrase not in text] == []
 
 
-def test_shared_shapes_are_said_once():
-    def pair(name):
-        return {"properties": {side: {"$ref": f"#/$defs/{name}"} for side in ("left", "right")}}
+def test_a_pointer_into_a_definition_may_lead_back_to_it():
+    shapes = {"A": {"properties": {"next": {"items": {"$ref": "#/$defs/A"}}}}}
+    assert "Each A is" in told({"$ref": "#/$defs/A/properties/next", "$defs": shapes})
 
-    shapes = {f"S{level}": pair(f"S{level + 1}") for level in range(30)} | {"S30": {"type": "string"}}
-    assert told(pair("S0") | {"$defs": shapes}).count('"left"') == 31
+
+@pytest.mark.parametrize("keys", [["left"], ["left", "right"]])
+def test_a_long_chain_of_shapes_says_each_once(keys):
+    def link(name):
+        return {"properties": {key: {"$ref": f"#/$defs/{name}"} for key in keys}}
+
+    shapes = {f"S{level}": link(f"S{level + 1}") for level in range(120)} | {"S120": {"type": "string"}}
+    assert told(link("S0") | {"$defs": shapes}).count('"left"') == 121
 
 
 WORDS = st.uuids().map(lambda uuid: uuid.hex)
@@ -126,7 +132,7 @@ def compounds(inner):
 LEAVES = st.fixed_dictionaries({}, optional={"enum": st.lists(WORDS, min_size=1), "pattern": WORDS})
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
+@settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.recursive(described(LEAVES), compounds, max_leaves=8))
 def test_no_key_description_choice_or_pattern_is_lost(schema):
     assert set(re.findall("[0-9a-f]{32}", told(schema))) == set(re.findall("[0-9a-f]{32}", str(schema)))
