@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 import threading
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -11,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import httpx2
+from pydantic import TypeAdapter, ValidationError
 
 from structjson.calling import AsyncClient, Client
 from structjson.testing.endpoints import ENDPOINTS, Turn
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 BASE_URL = "http://gateway.test/v1"
 KEY = "fake-key"
 DEFAULT_MODEL = "gpt-4.1-mini"
+BODY = TypeAdapter(dict[str, Any])
 FULL = Failure(429, error_body("Rate limit reached: too many concurrent requests."))
 
 
@@ -91,7 +92,11 @@ class FakeGateway:
         api = next((name for name, each in ENDPOINTS.items() if sent.url.path.endswith(each.path)), None)
         if api is None or sent.method != "POST":
             return play_failure(Failure(404))
-        request, ticket = Request(str(sent.url), api, json.loads(sent.content), sent.headers), object()
+        try:
+            request = Request(str(sent.url), api, BODY.validate_json(sent.content), sent.headers)
+        except ValidationError:
+            return play_failure(Failure(400, error_body("The body of the request must be a JSON object.")))
+        ticket = object()
         with self._lock:
             self.requests.append(request)
             if self._room is not None and self.open_streams >= self._room:

@@ -78,7 +78,7 @@ class _Body(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     def _steps(self) -> Iterator[bytes | float]:
         for action in self._actions:
             if isinstance(action, Exception):
-                raise action
+                raise action.with_traceback(None)  # A script raises the same one again and again.
             if not isinstance(action, bytes) and self._timeout is not None and action > self._timeout:
                 yield self._timeout
                 raise httpx2.ReadTimeout("timed out")

@@ -218,6 +218,12 @@ def test_streams_that_end_badly(connect):
         list(chat(sdk, stream=True))
 
 
+@pytest.mark.parametrize(("path", "body", "status"), [("/responses", "[", 400), ("/files", "{}", 404)])
+def test_a_request_that_no_host_would_take(path, body, status):
+    with FakeGateway().serve() as url:
+        assert httpx2.post(url + path, content=body).status_code == status
+
+
 def test_html():
     assert chat(FakeGateway(Failure(200, "<h1>Log in</h1>")).openai()) == "<h1>Log in</h1>"
 
