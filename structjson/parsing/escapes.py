@@ -24,10 +24,14 @@ _COMMAND = pattern(rf"\\(?:{_SURE_COMMANDS}|{_OTHER_COMMANDS})(?![a-zA-Z])")
 _SHORT_COMMAND = pattern(r"\\n[eiu](?![a-zA-Z]|\.[a-z])")
 # Pandoc's rule for dollars, which tells formulas from prices.
 _MATH = pattern(r"\$\$[^$]++\$\$|\$(?!\s)[^$]++(?<!\s)\$(?!\d)")
-_MAYBE_ACCIDENT = pattern(rf"\\(?:(?<=\"[A-Za-z]:\\)[bfnrt]|{_SURE_COMMANDS}|(?:{_OTHER_COMMANDS})(?![a-z]))")
+_MAYBE_ACCIDENT = pattern(
+    rf"\\(?=[bfnrt])(?:(?<=\"[A-Za-z]:\\)[bfnrt]|{_SURE_COMMANDS}|(?:{_OTHER_COMMANDS})(?![a-z]))"
+)
 
 _ESCAPE = pattern(r"\\(u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|u[0-9a-fA-F]{4}|.|\Z)", re.S | re.A)
 _VALID_ONLY = pattern(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+# Line breaks and quotes that can begin neither a command nor a path: by far the commonest escapes.
+_PLAIN_ESCAPES = pattern(r'(?![A-Za-z]:\\)(?:[^\\]++|\\"|\\n(?![a-z]))*+')
 _PYTHON_ESCAPE = pattern(r"\\(?:x[0-9a-f]{2}|U000[0-9a-f]{5}|U0010[0-9a-f]{4})|\\.", re.S)
 _SIMPLE = {'"': '"', "\\": "\\", "/": "/", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _NEEDLESS = "'’‘“”_"
@@ -46,6 +50,8 @@ def may_hold_accident(text: str) -> bool:
 
 def unescape(body: str, quote: str) -> tuple[str, str | None]:
     """The text between a string's quotes, and the kind of repair that reading it took."""
+    if _PLAIN_ESCAPES.fullmatch(body):
+        return scanstring(body.replace('\\"', '"').replace('"', '\\"') + '"', 0, False)[0], None
     # Python writes double quotes only around an apostrophe.
     if (quote == "'" or "'" in body) and not _WHOLE_PATH.fullmatch(body):
         body = _PYTHON_ESCAPE.sub(_as_json_escape, body)

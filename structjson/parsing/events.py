@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -24,11 +25,12 @@ class Partial:
 
     value: Json
     _target: Target[Any] = field(repr=False, compare=False)
+    _growing: str | None = field(repr=False, compare=False)
 
     @property
     def typed(self) -> Any:
         """The same as all-optional twins of the target's classes. What is not valid yet is None."""
-        return _typed(self.value, self._target.shape, self._target)
+        return _Typer(self._target, self._growing).typed(self.value, self._target.shape)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,37 +51,45 @@ class Restart:
 Event: TypeAlias = Thinking | Partial | Item | Restart
 
 
-def _typed(value: Json, shape: Shape, target: Target[Any]) -> Any:
-    if value is None or "any" in shape.kinds:
-        return value
-    if type(value) is list:
-        array = shape.array
-        return array and [_typed(item, array.item(index), target) for index, item in enumerate(value)]
-    if type(value) is dict:
-        forms = shape.objects_for(value) or shape.objects
-        form = max(forms, key=lambda form: len(form.names_in(value)), default=None)
-        return form and _typed_object(value, form, target)
-    # The forms' own validators: the user's may assume a finished value.
-    for form in sorted(shape.forms, key=lambda form: not form.takes(value)):
-        if form.kind == "string" and not (form.formatted or form.choices) and type(value) is str:
+class _Typer:
+    def __init__(self, target: Target[Any], growing: str | None) -> None:
+        self._target = target
+        self._growing = growing
+
+    def typed(self, value: Json, shape: Shape) -> Any:
+        if value is None or "any" in shape.kinds:
             return value
-        if form.kind not in ("object", "array"):
-            try:
-                return target.part(form).validate(value, None, None)
-            except Misfit:
-                continue
-    return None
+        if type(value) is list:
+            array = shape.array
+            return array and [self.typed(item, array.item(index)) for index, item in enumerate(value)]
+        if type(value) is dict:
+            forms = shape.objects_for(value) or shape.objects
+            form = max(forms, key=lambda form: len(form.names_in(value)), default=None)
+            return form and self._object(value, form)
+        return self._scalar(value, shape)
 
+    def _scalar(self, value: Json, shape: Shape) -> Any:
+        if type(value) is str and any(
+            f.kind == "string" and not (f.formatted or f.choices) for f in shape.forms
+        ):
+            return value
+        if value is self._growing:  # the start of a date or a quoted number may pass for another
+            return None
+        # The forms' own validators: the user's may assume a finished value.
+        for form in sorted(shape.forms, key=lambda form: not form.takes(value)):
+            if form.kind not in ("object", "array"):
+                with suppress(Misfit):
+                    return self._target.part(form).validate(value, None, None)
+        return None
 
-def _typed_object(value: dict[str, Json], form: Form, target: Target[Any]) -> Any:
-    members = {}
-    for key, member in value.items():
-        known = form.field_for(key)
-        if known or not form.cls:
-            members[known.name if known else key] = _typed(
-                member, known.shape if known else form.member(key), target
-            )
-    return _twin(form).model_construct(**members) if form.cls else members
+    def _object(self, value: dict[str, Json], form: Form) -> Any:
+        members = {}
+        for key, member in value.items():
+            if known := form.field_for(key):
+                members[known.name] = self.typed(member, known.shape)
+            elif not form.cls:
+                members[key] = self.typed(member, form.member(key))
+        return _twin(form).model_construct(**members) if form.cls else members
 
 
 @lru_cache(maxsize=512)

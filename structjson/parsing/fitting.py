@@ -75,6 +75,7 @@ def _mend_and_fit(
     forms: dict[Path, Form] = {}
     repairs: dict[tuple[str, Path], None] = {}
     fitted: Fitted[T] | None = None
+    has_decimals = False
 
     def decode(text: str) -> Json:
         inner = _only_value_in(text)
@@ -84,9 +85,10 @@ def _mend_and_fit(
     for _ in range(_MOST_ROUNDS):
         mender = Mender(spellings, decode, bool(rewrite and rewrite.null_for_default), blamed, forms)
         data = mender.mend(data, target.shape, ())
+        has_decimals |= mender.made_decimals
         repairs.update(dict.fromkeys(mender.repairs))
         if mender.changed or not (fitted or misfit):
-            fitted, misfit = _validate(data, target, context)
+            fitted, misfit = _validate(data, target, context, has_decimals)
         elif misfit:
             break
         if misfit:
@@ -97,13 +99,15 @@ def _mend_and_fit(
     raise misfit or Misfit([((), "some of its keys would be ignored")])
 
 
-def _validate(data: Json, target: Target[T], context: Any) -> tuple[Fitted[T] | None, Misfit | None]:
+def _validate(
+    data: Json, target: Target[T], context: Any, has_decimals: bool
+) -> tuple[Fitted[T] | None, Misfit | None]:
     shape = target.shape
     if shape.guarded and shape.objects and type(data) not in target.root_types:
         # The user's validator would trip over it, and that would look like a bug of theirs.
         return None, Misfit([((), "expected an object")])
     try:
-        return Fitted(target.validate(data, None, context), data, []), None
+        return Fitted(target.validate(data, None, context, has_decimals), data, []), None
     except Misfit as misfit:
         return None, misfit
 

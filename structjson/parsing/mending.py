@@ -10,11 +10,13 @@ from collections.abc import Callable
 from decimal import Decimal
 from math import isfinite
 
+from pydantic_core import to_json
+
 from structjson.parsing.candidates import is_schema_echo
 from structjson.parsing.limits import MAX_DIGITS
 from structjson.parsing.patterns import pattern
 from structjson.parsing.values import Conflict, Spellings, same_json
-from structjson.parsing.wrappers import claims, is_aimed_at, unwrapped
+from structjson.parsing.wrappers import claims, is_aimed_at, says_nothing, unwrapped
 from structjson.targets import Form, Json, Misfit, Path, Shape, loose_key
 from structjson.targets.shape import either
 
@@ -41,19 +43,22 @@ class Mender:
         forms: dict[Path, Form],
     ) -> None:
         self.repairs: list[tuple[str, Path]] = []
-        self.changed = False
+        self.changed = self.made_decimals = False
         self.doubts: list[tuple[Path, dict[str, Json]]] = []  # objects whose keys may get ignored
         self._spellings = spellings
         self._decode = decode
         self._null_for_default = null_for_default
         self._blamed = blamed
         self._forms = forms
+        self._maps: set[Path] = set()
 
     def mend(self, value: Json, shape: Shape, path: Path, guarded: bool = False) -> Json:
         kind = type(value)
         if kind in shape.sound_types:
             return value
         guarded = guarded or shape.guarded
+        if shape.embedded and value is not None and not guarded:
+            return self._embedded(value, shape.embedded, path)
         if kind is float or kind is str or kind is int:
             value = self._check_number(value, shape, path, guarded)
         if not shape.takes(value) and not (guarded and path not in self._blamed):
@@ -63,6 +68,19 @@ class Mender:
         if type(value) is list and (form := shape.array or _open_form(shape)):
             return [self.mend(item, form.item(i), (*path, i), guarded) for i, item in enumerate(value)]
         return value
+
+    def _embedded(self, value: Json, shape: Shape, path: Path) -> Json:
+        """A string that the target itself reads as JSON, mended like any other value."""
+        inner = self._decode(value) if type(value) is str else value
+        if inner is None:
+            if re.search("NaN|Infinity", value) and not value.lstrip().startswith('"'):
+                raise Misfit([(path, "a number is not finite")])
+            return value
+        mended = to_json(self.mend(inner, shape, path)).decode()
+        if type(value) is not str:
+            self._note("encoded_json", path)
+        self.changed |= mended != value
+        return mended
 
     def _note(self, kind: str, path: Path) -> None:
         self.repairs.append((kind, path))
@@ -88,9 +106,14 @@ class Mender:
             raise Misfit([(path, "the number is out of range")])
         exact = Decimal(spelling)
         loses_digits = spelling != repr(value) and exact != Decimal(repr(value))
-        if "number" in shape.kinds and (loses_digits or not guarded):
-            self.changed = True
-            return spelling
+        if "number" in shape.kinds:
+            # As a string it is read exactly, but might suit another branch or surprise the user's code.
+            if not guarded and len([form for form in shape.forms if form.kind != "null"]) == 2:
+                self.changed = True
+                return spelling
+            if loses_digits:
+                self.changed = self.made_decimals = True
+            return exact if loses_digits else value
         if "integer" in shape.kinds and value.is_integer() and (loses_digits or abs(value) >= 2**53):
             if exact != exact.to_integral_value() or exact.adjusted() > MAX_DIGITS:
                 raise Misfit([(path, "the number is not a whole number")])
@@ -128,7 +151,11 @@ class Mender:
                 readings.append(None)
             elif _NUMBER.fullmatch(value.strip()):
                 readings.append(self._quoted_number(value.strip(), shape))
-        elif type(value) in (int, float) and not shape.kinds & {"integer", "number"}:
+        elif (
+            type(value) in (int, float)
+            and "number" not in shape.kinds
+            and not ("integer" in shape.kinds and value % 1 == 0)
+        ):
             if any(form.kind == "string" and not form.formatted for form in shape.forms):
                 readings = [self._spelling(value)]
         fitting = [reading for reading in readings if _takes_laxly(shape, reading)]
@@ -152,6 +179,9 @@ class Mender:
 
     def _as_unwrapped(self, value: Json, shape: Shape, path: Path) -> Json:
         if type(value) is not dict:
+            return _UNCHANGED
+        may_be_data = path and (path[:-1] in self._maps or not shape.objects)
+        if may_be_data and not all(says_nothing(key, path, shape) for key in value):
             return _UNCHANGED
         is_tool_call = "arguments" in value
         for inner in unwrapped(value, shape, is_root=not path):
@@ -196,7 +226,9 @@ class Mender:
         form = self._forms.get(path) or self._form_for(value, shape, path) or _open_form(shape)
         if form is None:
             return value
-        has_unknown_keys = bool(form.fields) and not form.keys.issuperset(value)
+        if form.rest:
+            self._maps.add(path)
+        has_unknown_keys = bool(form.fields or form.drops_unknown) and not form.keys.issuperset(value)
         if has_unknown_keys or (len(value) == 1 and form.kind == "object" and not guarded):
             if guarded and path not in self._blamed and path not in self._forms:
                 self.doubts.append((path, value))
@@ -223,7 +255,7 @@ class Mender:
         return best[0] if len(best) == 1 else _merged(tuple(best))
 
     def _inside_wrapper(self, value: dict[str, Json], form: Form, shape: Shape, path: Path) -> Json:
-        return _UNCHANGED if form.rest and form.fields else self._as_unwrapped(value, shape, path)
+        return _UNCHANGED if form.rest and form.fields else self._as_unwrapped(value, shape, is_root=not path)
 
     def _match_keys(self, value: dict[str, Json], form: Form, shape: Shape, path: Path) -> dict[str, Json]:
         if is_schema_echo(value, shape):

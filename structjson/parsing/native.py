@@ -73,7 +73,9 @@ def _mended(
             return ""
         head = head[:-1]
     opening = head.rfind('"')
-    if source[opening - 1] == "\\" or not text.startswith(source[opening : at + 1], opening + shift):
+    while source[opening - 1] == "\\":  # an opening quote never has one before it
+        opening = head.rfind('"', 0, opening)
+    if not text.startswith(source[opening : at + 1], opening + shift):
         return ""
     noted = len(repairs)
     try:

@@ -10,9 +10,8 @@ from structjson.parsing.events import Event, Item, Partial, Restart
 from structjson.parsing.fitting import Rewrite, fit, without_root_key
 from structjson.parsing.patterns import pattern
 from structjson.parsing.syntax import Reader
-from structjson.parsing.values import Conflict
 from structjson.parsing.wrappers import claims, unwrapped
-from structjson.targets import ANYTHING, Json, Misfit, Path, Shape, Target
+from structjson.targets import ANYTHING, Json, Path, Shape, Target
 
 _UNFINISHED_ESCAPE = pattern(
     r"(?<!\\)((?:\\\\)*+)(?:\\u[dD][89abAB]\w\w)?(?:\\(?:u\w{0,3}|[bf][a-z]{0,9})?)?\Z"
@@ -64,7 +63,8 @@ class Preview:
                 self._give_items(reader, events)
             return
         self._progress = progress
-        value = reader.snapshot(None if grown is None else _grown_text(grown))
+        growing = None if grown is None else _grown_text(grown)
+        value = reader.snapshot(growing)
         if reader is not self._reader and not self._adopt(reader, value, events):
             return
         self._give_items(reader, events)
@@ -76,7 +76,7 @@ class Preview:
                 self._objects.append(value)
             value = self._objects + [value] * bool(reader.stack) if affordable else None
         if value is not None:
-            events.append(Partial(value, self._target))
+            events.append(Partial(value, self._target, growing))
 
     def _adopt(self, reader: Reader, value: Json, events: list[Event]) -> bool:
         """Starts to show `reader`, once what it has read is aimed at the target."""
@@ -99,9 +99,9 @@ class Preview:
         if claims(value, shape):
             return ()
         path: Path = ()
-        for inner in unwrapped(value, shape, is_root=False) if type(value) is dict else ():
+        for inner in unwrapped(value, shape) if type(value) is dict else ():
             path, value = (*path, next((key for key in value if value[key] is inner), "")), inner
-            if inner and claims(inner, shape):
+            if inner and isinstance(inner, dict | list) and claims(inner, shape):
                 return path
         return None
 
@@ -125,12 +125,14 @@ class Preview:
         if reader.conflict or not holder or not (holder.array or "any" in holder.kinds):
             return
         shape = holder.array.item(int(path[-1])) if holder.array else ANYTHING
+        if shape.source is None and shape is not ANYTHING:  # which branch of a union it is in is still open
+            return
         candidate = Candidate(item, 0, 0, None)
         candidate.spellings = reader.spellings
         try:
             fitted = fit(candidate, self._target.part(shape), self._context, self._item_rewrite)
-        except (Misfit, Conflict):
-            return  # the result will report it
+        except Exception:
+            return  # the result reports it, unless a validator only missed the item's surroundings
         events.append(Item(path, fitted.value))
 
 

@@ -18,6 +18,7 @@ from structjson.parsing.tokens import (
     read_unquoted,
     skip_gap,
     starts_string,
+    unescaped,
 )
 from structjson.parsing.values import Spellings, same_json
 from structjson.targets import Json, Path
@@ -32,8 +33,8 @@ _W = r"[ \t\r\n]*+"
 _END = rf"{_W}(?:,|(?=[}}\]]))"
 _STRING_END = rf"""{_W}(?:,(?={_W}(?:["'{{\[0-9/]|\w++:))|(?=[}}\]]))"""
 _VALUE = (
-    rf'(?:"([^"\\\x00-\x1f]*+)"{_STRING_END}'
-    rf"|'([^'\\\x00-\x1f]*+)'{_STRING_END}"
+    rf'(?:"([^"\\\x00-\x1f]*+(?:\\.[^"\\\x00-\x1f]*+)*+)"{_STRING_END}'
+    rf"|'([^'\\\x00-\x1f]*+(?:\\.[^'\\\x00-\x1f]*+)*+)'{_STRING_END}"
     rf"|(-?(?:0|[1-9][0-9]{{0,99}}+)){_END}"
     rf"|(-?(?:0|[1-9][0-9]{{0,99}}+)\.[0-9]{{1,99}}+){_END}"
     rf"|(true|false|null|True|False|None){_END}"
@@ -133,13 +134,16 @@ class Reader:
             if key is None and found != _CLOSE:
                 key, style = (match[3], "bare_key") if match[2] is None else (match[2], "quotes")
                 if style not in styles:
-                    self.note(style, match.start(3 if match[2] is None else 2))
+                    self.note(style, match.start(3) if match[2] is None else match.start(2) - 1)
             value: Json = match[found or 0]
             if found == _DOUBLE:
-                pass
+                if "\\" in value:
+                    value = unescaped(value, '"', match.start(_DOUBLE) - 1, self.note)
             elif found == _SINGLE:
                 if "quotes" not in styles:
-                    self.note("quotes", match.start(_SINGLE))
+                    self.note("quotes", match.start(_SINGLE) - 1)
+                if "\\" in value:
+                    value = unescaped(value, "'", match.start(_SINGLE) - 1, self.note)
             elif found == _INTEGER:
                 value = int(value)
             elif found == _FLOAT:

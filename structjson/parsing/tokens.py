@@ -76,7 +76,7 @@ def read_key(text: str, at: int, note: Note) -> tuple[str, int]:
         raise Broken(colon, "expected a colon")
     if text[colon] != ":":
         note("full_width", colon)
-    return _unescaped(match[match.lastindex or 0], text[at], at, note), colon + 1
+    return unescaped(match[match.lastindex or 0], text[at], at, note), colon + 1
 
 
 def read_string(text: str, at: int, final: bool, note: Note) -> tuple[str, int]:
@@ -87,10 +87,10 @@ def read_string(text: str, at: int, final: bool, note: Note) -> tuple[str, int]:
         note(repair, at)
     if _CONTROL.search(body):
         note("control_character", at)
-    return _unescaped(body, text[at], at, note), end
+    return unescaped(body, text[at], at, note), end
 
 
-def _unescaped(body: str, quote: str, at: int, note: Note) -> str:
+def unescaped(body: str, quote: str, at: int, note: Note) -> str:
     if "\\" not in body:
         return body
     body, repair = unescape(body, quote)

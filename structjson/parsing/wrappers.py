@@ -6,18 +6,19 @@ from collections.abc import Iterator
 
 from structjson.parsing.candidates import is_schema_echo
 from structjson.parsing.patterns import pattern
-from structjson.targets import KINDS, Form, Json, Shape, loose_key
+from structjson.targets import KINDS, Form, Json, Path, Shape, loose_key
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "function")
 _ENVELOPE_KEYS = {*_ARGUMENT_KEYS, "name", "type", "id", "tool", "tool_name"}
 _SCHEMA_KEYS = {"properties", "type", "title", "description", "required", "additionalProperties", "$schema"}
 # Under any other key a string may be a message about the task, not its answer.
 _ANSWER_KEYS = {"answer", "result", "value", "response", "output", "text", "data", "content"}
+_EMPTY_KEYS = {*_ANSWER_KEYS, "items", "item", "list", "values", "results", "properties", "arguments"}
 _FAILURE_KEY = pattern(r"error|exception|fail|refus|warning|错误|錯誤")
 _MOST_LAYERS = 3
 
 
-def unwrapped(value: dict[str, Json], shape: Shape, is_root: bool) -> Iterator[Json]:
+def unwrapped(value: dict[str, Json], shape: Shape, is_root: bool = True) -> Iterator[Json]:
     """What is inside `value` if it is only a wrapper, layer by layer."""
     for _ in range(_MOST_LAYERS):
         key = _wrapping_key(value, shape)
@@ -32,6 +33,12 @@ def unwrapped(value: dict[str, Json], shape: Shape, is_root: bool) -> Iterator[J
         if type(inner) is not dict:
             return
         value = inner
+
+
+def says_nothing(key: str, path: Path, shape: Shape) -> bool:
+    """Whether a key only names what is expected at `path`, so that it cannot be data."""
+    names = [str(path[-1]), *(form.cls.__name__ for form in shape.objects if form.cls)]
+    return loose_key(key) in {*_EMPTY_KEYS, *map(loose_key, names)}
 
 
 def _wrapping_key(value: dict[str, Json], shape: Shape) -> str | None:
@@ -53,7 +60,7 @@ def _wrapping_key(value: dict[str, Json], shape: Shape) -> str | None:
 
 def _is_own_field(form: Form, key: str, value: dict[str, Json]) -> bool:
     if not form.fields:  # in a map, only a key that says nothing can be a wrapper
-        return loose_key(key) not in _ANSWER_KEYS or form.member(key).takes(value[key])
+        return loose_key(key) not in _EMPTY_KEYS or form.member(key).takes(value[key])
     field, inner = form.field_for(key), value[key]
     return field is not None and (type(inner) is not dict or key not in inner or field.shape.takes(inner))
 
@@ -82,7 +89,7 @@ _CONTAINERS = {"object", "array", "null"}
 def is_aimed_at(value: Json, shape: Shape) -> bool:
     """Whether `value` claims the target, as it stands or after a repair of its shape."""
     if type(value) is dict:
-        inner = list(unwrapped(value, shape, is_root=True))
+        inner = list(unwrapped(value, shape))
         if any(type(layer) is str or claims(layer, shape) for layer in inner):
             return any(claims(layer, shape) or str(layer).lstrip()[:1] in ("{", "[") for layer in inner)
         if shape.array and claims(value, shape.array.item(0)) and "any" not in shape.array.item(0).kinds:

@@ -18,7 +18,14 @@ from pydantic_core import PydanticSerializationError, to_json
 from structjson.targets.shape import Form, Json, Shape
 
 Check = Callable[[Iterable[Json]], bool]
-WRONG_KIND = (TypeError, AttributeError, LookupError, OverflowError, PydanticSerializationError)
+WRONG_KIND = (
+    RecursionError,
+    TypeError,
+    AttributeError,
+    LookupError,
+    OverflowError,
+    PydanticSerializationError,
+)
 
 
 class Audit:
@@ -48,6 +55,8 @@ class Audit:
             checks[(int, float) if "string" in shape.kinds else (int, float, str)] = _may_be_infinite
         elif "integer" in shape.kinds or ("number" in shape.kinds and not self._reads_decimals):
             checks[int, float] = _has_float
+        if shape.embedded:
+            checks[str,] = any
         if shape.array:
             checks[list,] = self._array(shape.array)
         if shape.objects:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import Any
 from urllib.parse import unquote
 
@@ -25,11 +25,12 @@ _Parts = tuple[Path, ...]
 
 
 class SchemaShapes:
-    """The shapes within one schema. A reference that is not a local pointer is taken as "anything"."""
+    """The shapes within one schema. A reference to anything outside it is taken as "anything"."""
 
     def __init__(self, root: dict[str, Any]) -> None:
         self._root = root
         self._shapes: dict[_Parts, Shape] = {}
+        self._named = dict(_named_places(root, ()))
 
     def shape(self, parts: _Parts) -> Shape:
         if not parts:
@@ -62,6 +63,8 @@ class SchemaShapes:
             steps = unquote(ref).split("/")[1:]
             pointer = tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
             factors.append(self._alternatives(pointer, seen))
+        elif isinstance(ref, str) and (place := self._named.get(ref.rpartition("/")[2])) is not None:
+            factors.append(self._alternatives(place, seen))
         for keyword in ("allOf", "anyOf", "oneOf"):
             count = len(node.get(keyword, ()))
             branches = [self._alternatives((*path, keyword, index), seen) for index in range(count)]
@@ -94,6 +97,8 @@ class SchemaShapes:
             for key in node.get("properties", ()):
                 places[key] = (*places.get(key, ()), (*path, "properties", key))
         conditional = [self._node((*path, name, "properties")) for path in parts for name in _CONDITIONALS]
+        dependents = [self._node((*path, "dependentSchemas")).values() for path in parts]
+        conditional += [node.get("properties", {}) for node in chain(*dependents) if isinstance(node, dict)]
         keys = dict.fromkeys([*places, *required, *(key for keys in conditional for key in keys)])
         fields = [Field(key, (key,), self.shape(places.get(key, ())), key in required) for key in keys]
         rest = [self.shape((place,)) for place in self._places(parts, "additionalProperties")]
@@ -110,6 +115,17 @@ class SchemaShapes:
 
     def _places(self, parts: _Parts, keyword: str) -> _Parts:
         return tuple((*path, keyword) for path in parts if self._node((*path, keyword)))
+
+
+def _named_places(node: Any, path: Path) -> Iterator[tuple[str, Path]]:
+    """Each anchor and id, by how a reference to it ends."""
+    if isinstance(node, dict):
+        for keyword, prefix in (("$anchor", "#"), ("$id", "")):
+            if isinstance(name := node.get(keyword), str):
+                yield prefix + name.rpartition("/")[2], path
+    if isinstance(node, dict | list):
+        for step, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from _named_places(child, (*path, step))
 
 
 def _combine(factors: list[list[_Parts]]) -> list[_Parts]:

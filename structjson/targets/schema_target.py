@@ -45,11 +45,13 @@ class SchemaTarget(Target[Any]):
     def schema(self) -> dict[str, Any]:
         return self._schema
 
-    def validate(self, value: Json, encoded: bytes | None, context: Any) -> Any:
+    def validate(self, value: Json, encoded: bytes | None, context: Any, as_python: bool = False) -> Any:
         try:
             if self._is_valid(value):
                 return value
             raise _misfit(self._validator.iter_errors(value))
+        except OverflowError:
+            raise Misfit([((), "a number is too large for its validator")]) from None
         except UnicodeError as error:
             raise Misfit([((), f"not valid Unicode text: {error}")]) from None
 

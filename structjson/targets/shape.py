@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,6 +20,7 @@ KINDS: dict[type, str] = {
     str: "string",
     int: "integer",
     float: "number",
+    Decimal: "number",
     bool: "boolean",
     type(None): "null",
 }
@@ -52,6 +54,7 @@ class Form:
     guarded = False  # the user's code sees the input first, and may take more than we can tell
     formatted = False  # a string that stands for something else, such as a date
     exact = False  # a number that must keep every digit
+    embedded: Shape | None = None  # a string that holds JSON of this shape
     fields: Sequence[Field] = ()
     rest: Shape | None = None  # the values of a map, or the items of an array
     prefix: Sequence[Shape] = ()
@@ -138,6 +141,11 @@ class Shape:
         return any(form.guarded for form in self.forms)
 
     @cached_property
+    def embedded(self) -> Shape | None:
+        forms = [form for form in self.forms if form.kind != "null"]
+        return forms[0].embedded if len(forms) == 1 else None
+
+    @cached_property
     def takes_floats(self) -> bool:
         """Whether a number here becomes a float, as opposed to a decimal or an integer."""
         return any(form.kind == "number" and not form.exact for form in self.forms)
@@ -153,7 +161,8 @@ class Shape:
     @cached_property
     def sound_types(self) -> frozenset[type]:
         """The types that are taken, and in which nothing can get lost."""
-        return self.open_types - {dict, list, float} - ({int} if self.takes_floats else set())
+        risky = {dict, list, float, *[int] * self.takes_floats, *[str] * bool(self.embedded)}
+        return self.open_types - risky
 
     def takes(self, value: Json) -> bool:
         return type(value) in self.open_types or any(form.takes(value) for form in self.forms)

@@ -47,8 +47,11 @@ class Target(ABC, Generic[T_co]):
             return True
 
     @abstractmethod
-    def validate(self, value: Json, encoded: bytes | None, context: Any) -> T_co:
-        """The user's object for `value`, or `Misfit`. `encoded` is the same value as JSON, if at hand."""
+    def validate(self, value: Json, encoded: bytes | None, context: Any, as_python: bool = False) -> T_co:
+        """The user's object for `value`, or `Misfit`.
+
+        `encoded` is the same value as JSON, if at hand. `as_python` says that it holds `Decimal`s.
+        """
 
     @abstractmethod
     def _compile_part(self, source: Any, shape: Shape) -> Target[Any]: ...

@@ -126,6 +126,8 @@ class TypeShapes:
             return [Form("string", formatted=True, **traits)]
         if kind == "decimal":
             return [Form("number", exact=True, **traits), Form("string", formatted=True, **traits)]
+        if kind == "json":
+            return [Form("string", formatted=True, embedded=self.shape(node.get("schema"), config), **traits)]
         if kind in ("literal", "enum"):
             choices = node.get("expected") or node["members"]
             return choice_forms([c.value if isinstance(c, Enum) else c for c in choices], **traits)
@@ -176,6 +178,7 @@ def _is_guard(node: Node) -> bool:
     return bool(
         node["type"] in ("function-before", "function-wrap", "function-plain")
         or node.get("custom_init")
+        or callable(node.get("discriminator"))
         or node.get("missing")
         or node.get("on_error", "raise") != "raise"
     )

@@ -61,18 +61,16 @@ class TypeTarget(Target[T]):
     def name(self) -> str:
         return self.spec.__name__ if isinstance(self.spec, type) else super().name
 
-    def validate(self, value: Json, encoded: bytes | None, context: Any) -> T:
+    def validate(self, value: Json, encoded: bytes | None, context: Any, as_python: bool = False) -> T:
         result: T
         if encoded is None and self.spec is not Any:
             encoded = _encode(value)  # which refuses half a surrogate pair, as Pydantic's JSON mode does
         try:
-            if self._same_in_python:
-                given = (
-                    jiter.from_json(encoded, float_mode="decimal")
-                    if self.reads_decimals and encoded
-                    else value
-                )
-                result = self._validator.validate_python(given, context=context)
+            if self.reads_decimals and encoded and not as_python:
+                exact = jiter.from_json(encoded, float_mode="decimal")
+                result = self._validator.validate_python(exact, context=context)
+            elif self._same_in_python or as_python:
+                result = self._validator.validate_python(value, context=context)
             else:
                 result = self._validator.validate_json(encoded, context=context)
         except ValidationError as error:

@@ -119,3 +119,12 @@ def test_events_agree_with_the_whole_reading(size):
             for step in item.path:
                 place = place[step]
             assert item.value == place, case["id"]
+
+
+def test_the_start_of_a_quoted_number_is_not_typed():
+    partials = standing(events_of('{"sku": "a", "price": "1250"}', Line), Partial)
+    assert {partial.typed.price for partial in partials} == {None, 1250}
+
+
+def test_no_item_is_given_before_its_type_is_known():
+    assert standing(events_of('[{"sku": "a", "price": 1}]', list[Line] | list[Order]), Item) == []
