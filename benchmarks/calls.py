@@ -1,5 +1,6 @@
 """One call on an in-process transport, against the SDK's `.parse()` and whichever peers are installed."""
 
+import gc
 from collections.abc import Callable
 from importlib.util import find_spec
 from statistics import geometric_mean
@@ -81,6 +82,7 @@ def measure(size: int) -> dict[str, float]:
     calls = {name: build(host) for name, (module, build) in CONTENDERS.items() if find_spec(module)}
     for name, call in calls.items():
         assert call().model_dump() == expected.model_dump(), name
+    gc.freeze()  # Or whoever meets a full collection pays for walking all the peers' modules.
     return race(calls, seconds=4)
 
 

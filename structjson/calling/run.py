@@ -114,8 +114,8 @@ class Run(Generic[T]):
         failure = answer.reply.failure
         if failure is None:
             self._served = True
-            # The host has just made room for one more. If that was not its complaint, it will say so.
-            step.leg.link.lessons.resume(step.leg.route.model)
+            if not self._window.limits_rate:  # Then it was short of room, and has just made some.
+                step.leg.link.lessons.resume(step.leg.route.model)
             self._window.served(quickly=answer.seconds < step.timeout * _SLOW)
         elif failure.transient:
             self._window.refused(len(self._flying))

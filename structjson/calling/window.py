@@ -22,6 +22,8 @@ class Window:
         self._room: int | None = None
         self._served = 0
         self._ceiling = self._most_unproven
+        self._tried = 0  # The largest size that met a refusal.
+        self.limits_rate = False
 
     @property
     def size(self) -> int:
@@ -46,4 +48,12 @@ class Window:
 
     def refused(self, in_flight: int) -> None:
         """The host turned one request away while it had these others."""
-        self._room, self._served = max(1, min(in_flight, self.size)), 0
+        size = self.size
+        self._tried = max(self._tried, size)
+        if in_flight:
+            self._room = min(in_flight, size)
+        else:
+            # Refused with nothing else in flight: the limit is on the rate, and says little about room.
+            self.limits_rate |= self._tried > _FIRST
+            self._room = self._tried = max(1, self._tried // 2)
+        self._served = 0

@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import itertools
 import random
+import time
 
 import pytest
 from pydantic import BaseModel, field_validator
@@ -58,6 +59,19 @@ def test_concurrency_finds_the_hosts_room(kind, room, count):
     gateway = FakeGateway(echo, room=room, latency=0.002 * room)
     assert populations(collect(kind.client(gateway).map(City, numbers(count)))) == list(range(count))
     assert len(gateway.requests) <= 1.5 * count
+
+
+def test_a_limit_on_the_rate_loses_nothing(kind):
+    served = []
+
+    def host(request):
+        now = time.monotonic()
+        if sum(now - then < 0.1 for then in served) >= 20:
+            return refusal("Rate limit reached", 429, {"retry-after-ms": "100"})
+        served.append(now)
+        return echo(request, 0.01)
+
+    assert populations(collect(kind.client(FakeGateway(host)).map(City, numbers(100)))) == list(range(100))
 
 
 def test_concurrency_is_a_cap(kind):
