@@ -26,7 +26,10 @@ def compile_schema(schema: dict[str, Any], validator: Any = None) -> Target[Any]
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise ConfigError(f"The target is not a usable JSON Schema: {cause}") from error
-    return SchemaTarget(validator or schema, SchemaShapes(schema).shape(((),)), schema, judge)
+    try:
+        return SchemaTarget(validator or schema, SchemaShapes(schema).shape(((),)), schema, judge)
+    except RecursionError:
+        raise ConfigError("The target's schema nests too deeply; flatten its references.") from None
 
 
 def _validator(schema: dict[str, Any], **options: Any) -> Any:
