@@ -16,6 +16,8 @@ Message: TypeAlias = dict[str, Any]
 _REASONING_KEYS = frozenset({"reasoning", "reasoning_content", "reasoning_details"})
 _REASONING_PARTS = ("reasoning", "thinking", "redacted_thinking")
 _SYSTEM_ROLES = ("system", "developer")
+# Without a chat template, a model takes a prompt that ends in a full stop as finished.
+_CUE = "JSON:"
 # Several hosts refuse an empty assistant turn, and others two user turns in a row.
 _NO_ANSWER = "(no answer)"
 
@@ -90,7 +92,7 @@ def prompt_field(messages: list[Message], api: Api) -> dict[str, Any]:
     if api == "responses":
         return {"input": [item for message in messages for item in _input_items(message)]}
     if [message.get("role") for message in messages] in (["user"], ["system", "user"]):
-        return {"prompt": "".join(f"{_plain_text(message)}\n\n" for message in messages)}
+        return {"prompt": "".join(f"{_plain_text(message)}\n\n" for message in messages) + _CUE}
     turns = (f"{message.get('role', 'user').title()}: {_plain_text(message)}\n\n" for message in messages)
     return {"prompt": f"{''.join(turns)}Assistant:"}
 
@@ -148,6 +150,6 @@ def with_feedback(body: Mapping[str, Any], error: ParseError) -> dict[str, Any]:
         raise ConfigError("The request has no messages, input or prompt to follow up on.")
     earlier = body[field]
     if field == "prompt":
-        return {**body, field: f"{earlier}{answer}\n\n{problems}\n\n"}
+        return {**body, field: f"{earlier}{answer}\n\n{problems}\n\n{_CUE}"}
     turns = [{"role": "assistant", "content": answer}, {"role": "user", "content": problems}]
     return {**body, field: (_copied(earlier) if isinstance(earlier, str) else list(earlier)) + turns}
