@@ -7,7 +7,7 @@ import jiter
 from structjson.batch.jsonl import describe, field_of
 from structjson.errors import ConfigError, NoJSONError, ProviderError
 from structjson.providers import Failure, Reply, classify, is_response, read_response
-from structjson.targets.encoding import encode
+from structjson.providers.envelope import source_of
 
 _NEVER_RUN = {
     "expired": "expired",
@@ -62,7 +62,7 @@ def _reply_in_field(value: Any) -> Reply:
     # An answer can have keys such as "error" or "content" too, so only a whole response counts as one.
     if isinstance(value, dict) and is_response(value) and value.keys() & {"usage", "choices", "candidates"}:
         return read_response(value)
-    return Reply(encode(value).decode())
+    return Reply(source_of(value))
 
 
 def _known_reply(record: dict[str, Any]) -> Reply | None:

@@ -9,13 +9,11 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any, cast
 
-import jiter
-
 from structjson.errors import ConfigError, LimitError
+from structjson.providers.envelope import read_envelope
 
 Source = str | os.PathLike[str] | IO[bytes]
 
@@ -94,12 +92,7 @@ def decode(line: bytes, *, exact: bool = False) -> Any:
         message = f"The line is longer than {MAX_LINE_BYTES // 2**20} MiB; write one record a line."
         raise LimitError(message, limit="line", size=MAX_LINE_BYTES)
     try:
-        return jiter.from_json(line, cache_mode="keys", float_mode="decimal" if exact else "float")
-    except (ValueError, ArithmeticError):
-        pass
-    try:
-        # jiter refuses half of a surrogate pair, which a reply cut off inside an emoji can hold.
-        return json.loads(line.decode(), parse_float=Decimal if exact else float)
+        return read_envelope(line) if exact else json.loads(line.decode())
     except UnicodeDecodeError:
         raise ConfigError("The line is not UTF-8 text; save the file as UTF-8.") from None
     except (ValueError, ArithmeticError, RecursionError) as error:

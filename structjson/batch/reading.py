@@ -19,9 +19,9 @@ from structjson.calling import Outcome
 from structjson.errors import ConfigError, InvalidError, LimitError, StructJSONError
 from structjson.parsing import Pick
 from structjson.providers import Reply, explain_reply
+from structjson.providers.envelope import source_of
 from structjson.records import Parsed
 from structjson.targets import SchemaSpec, Target, compile_target
-from structjson.targets.encoding import encode
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm
@@ -92,7 +92,7 @@ class Reader:
         except ConfigError:
             # The record's position could be taken for another record's id.
             return None
-        return encode(key).decode() if isinstance(key, Decimal | dict | list) else key
+        return source_of(key) if isinstance(key, Decimal | dict | list) else key
 
 
 def _remains(item: Any) -> tuple[Any, str]:

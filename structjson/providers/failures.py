@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, Any
 
-import jiter
-
 from structjson.errors import ProviderError, RefusalError
+from structjson.providers.envelope import read_envelope
 from structjson.providers.signs import Reason, reason_for
 
 if TYPE_CHECKING:
@@ -124,10 +123,8 @@ def decoded(body: object) -> Any:
     if not isinstance(body, str | bytes):
         return body
     try:
-        data = body.encode(errors="replace") if isinstance(body, str) else body
-        # Decimals keep every digit of tool arguments that come as an object.
-        return jiter.from_json(data, float_mode="decimal")
-    except ValueError:
+        return read_envelope(body.encode(errors="backslashreplace") if isinstance(body, str) else body)
+    except (ValueError, ArithmeticError, RecursionError):
         return body if isinstance(body, str) else body.decode(errors="replace")
 
 

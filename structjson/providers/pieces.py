@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from structjson.parsing import split_reasoning
+from structjson.providers.envelope import source_of
 from structjson.providers.failures import Failure, classify
 from structjson.records import Usage
-from structjson.targets.encoding import encode
 
 Json = Mapping[str, Any]
 
@@ -126,7 +126,7 @@ def json_text(value: Any) -> str:
     """Some hosts hand over arguments or content as a JSON value where others give its text."""
     if value is None or isinstance(value, str):
         return value or ""
-    return encode(value).decode()
+    return source_of(value)
 
 
 def _text_of(value: Any) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import jiter
 from pydantic import TypeAdapter
-from pydantic_core import PydanticSerializationError, SchemaSerializer
+from pydantic_core import PydanticSerializationError, SchemaSerializer, to_json
 
 from structjson.targets.target import Target
 
@@ -15,12 +14,12 @@ _NOT_SCHEMAS = ("default", "expected", "members", "metadata")
 
 
 def encode(value: object) -> bytes:
-    """Plain JSON values as compact UTF-8. A `Decimal` is written as a number."""
+    """Plain JSON values as compact UTF-8."""
     try:
-        return jiter.to_json(value)
-    except UnicodeEncodeError:
+        return to_json(value)
+    except PydanticSerializationError:
         # UTF-8 cannot hold half of a surrogate pair, but JSON can, as an escape.
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=float)
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="backslashreplace")
 
 
