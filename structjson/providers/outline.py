@@ -223,7 +223,7 @@ def _facts(node: Schema) -> Iterator[str]:
         value = node.get(word)
         if word == "format" and value in _FORMATS:
             yield _FORMATS[value]
-        elif value is not None:
+        elif value is not None and not (word.startswith("exclusive") and isinstance(value, bool)):
             yield phrase.format(value if word in ("pattern", "format") else _json(value))
     yield from (phrase for word, phrase in _FLAGS.items() if node.get(word))
 

@@ -84,9 +84,24 @@ def possible_types(node: Any, root: Schema, seen: frozenset[str] = frozenset()) 
         return (
             set() if reference in seen else possible_types(resolve(root, reference), root, seen | {reference})
         )
-    if branches := node.get("anyOf") or node.get("oneOf") or node.get("allOf", [])[:1]:
+    if branches := branches_of(node):
         return {name for branch in branches for name in possible_types(branch, root, seen)}
     return {"any"}
+
+
+def branches_of(node: Schema) -> list[Any]:
+    return list(node.get("anyOf") or node.get("oneOf") or node.get("allOf", [])[:1])
+
+
+def objects_in(node: Any, root: Schema) -> Iterator[Schema]:
+    """The schemas with properties that a node's value, or the items of its lists, may follow."""
+    waiting, seen = [node], set()
+    while waiting:
+        if isinstance(node := waiting.pop(), dict) and id(node) not in seen:
+            seen.add(id(node))
+            if "properties" in node:
+                yield node
+            waiting += [*branches_of(node), resolve(root, node.get("$ref", "")), node.get("items")]
 
 
 def required_properties(node: Schema) -> set[str]:
@@ -100,7 +115,11 @@ def optional_properties(node: Schema) -> set[str]:
 
 def root_key(schema: Schema) -> str:
     """The key under which a value goes where only an object can be the root."""
-    return "items" if possible_types(schema, schema) == {"array"} else "value"
+    if possible_types(schema, schema) == {"array"}:
+        return "items"
+    # An answer that comes unwrapped all the same must not look wrapped.
+    taken = {name for node in objects_in(schema, schema) for name in node["properties"]}
+    return next((key for key in ("value", "answer", "result") if key not in taken), "value")
 
 
 def wrapped(schema: Schema, key: str) -> Schema:

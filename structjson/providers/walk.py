@@ -26,6 +26,7 @@ from structjson.providers.schemas import (
     subschemas,
     type_of,
 )
+from structjson.providers.unions import telling_properties
 from structjson.targets import loose_key
 
 # Inlining can grow a schema exponentially.
@@ -78,6 +79,7 @@ class _Walk:
         self.definitions: dict[str, Schema] = {}
         self.nodes = 0
         self.is_recursive = cache(self.reaches_itself)
+        self.telling = telling_properties(root) if dialect.all_required else set()
         self.tags = {
             node["discriminator"].get("propertyName")
             for node in subschemas(root)
@@ -179,6 +181,10 @@ class _Walk:
             if not properties:
                 return {"additionalProperties": others}
         optional = {name for name in optional_properties(node) if not self.is_tag(name, properties[name])}
+        for name in [name for name in optional if (id(properties), name) in self.telling]:
+            if "null" not in possible_types(properties[name], self.root):
+                _need(_has_default(properties[name]), "a union whose branches differ only in optional keys")
+                optional.remove(name)
         return {
             "properties": {
                 name: self.member(name, child, name in optional) for name, child in properties.items()
@@ -214,6 +220,10 @@ class _Walk:
             return {"items": self.node(first[0])}
         _need(self.dialect.tuples, "a tuple of mixed types")
         return {"prefixItems": [self.node(item) for item in first]}
+
+
+def _has_default(node: Any) -> bool:
+    return isinstance(node, dict) and node.get("default") is not None
 
 
 def _enums(node: Schema) -> Iterator[Schema]:

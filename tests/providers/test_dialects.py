@@ -309,3 +309,35 @@ def test_a_tool_can_carry_any_target(spec, value):
     gateway = FakeGateway(Answer(TypeAdapter(spec).dump_python(value, mode="json")))
     assert gateway.client(mode="tool").extract(spec, "x") == value
     assert rewrite_of(request.body, target) == request.rewrite
+
+
+class Refund(BaseModel):
+    order: int
+    reason: str = "none"
+
+
+class Cancel(BaseModel):
+    order: int
+    when: str = "now"
+
+
+class Note(BaseModel):
+    order: int
+    lines: list[str] = Field(default_factory=list)
+
+
+@pytest.mark.parametrize("spec", [Refund | Cancel, list[Refund] | list[Cancel], Page[Refund] | Page[Cancel]])
+def test_null_never_stands_for_the_key_that_tells_branches_apart(spec):
+    cancel = schema_for(spec, "gpt-4.1", "openai")["$defs"]["Cancel"]
+    assert Draft202012Validator(cancel).is_valid({"order": 1, "when": "now"})
+    assert not Draft202012Validator(cancel).is_valid({"order": 1, "when": None})
+
+
+def test_a_telling_key_with_no_default_to_write_takes_the_next_mode():
+    result = FakeGateway(Note(order=1)).client("gpt-4.1", provider="openai").run(Refund | Note, "x")
+    assert (result.value, result.mode) == (Note(order=1), "json_object")
+
+
+def test_an_unwrapped_answer_is_not_taken_for_a_wrapped_one():
+    Reading = create_model("Reading", value=int)
+    assert FakeGateway('{"value": 3}').client().extract(Reading | None, "x") == Reading(value=3)
