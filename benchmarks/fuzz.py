@@ -56,7 +56,7 @@ def check(data):
         )
     else:
         assert found == value or escapes.may_hold_accident(text)
-    # A leading special token takes the reply off the quick way for plain layouts.
+    # A leading special token takes the reply off the quick ways.
     if (value := parse(text, default=...)) is not ... and not text.startswith("analysis"):
         assert parse("<s>" + text, default=value) == value
 

@@ -14,6 +14,9 @@ from benchmarks.measure import print_table, race
 from benchmarks.peers import baml_parser
 from benchmarks.replies import DAMAGED, INTACT, SHAPES, SIZES, document, forms
 
+# BAML takes seconds for each larger reply, and is the slowest peer at every size.
+LONGEST = {"BAML": 7_000}
+
 
 def typed_readers(model):
     baml = baml_parser(model.model_json_schema())
@@ -57,7 +60,11 @@ def measure(make_readers, seed, seconds):
         for size, length in SIZES.items():
             for form, (text, meant) in forms(document(shape, length, seed)).items():
                 clean = json.dumps(meant, ensure_ascii=False)
-                right = {name: read for name, read in readers.items() if is_right(read, text, bare(clean))}
+                right = {
+                    name: read
+                    for name, read in readers.items()
+                    if length <= LONGEST.get(name, length) and is_right(read, text, bare(clean))
+                }
                 assert "structjson" in right, (shape, size, form)
                 calls = {name: lambda read=read, text=text: read(text) for name, read in right.items()}
                 calls["bare"] = lambda bare=bare, clean=clean: bare(clean)

@@ -74,8 +74,9 @@ class Converter:
         """A value of the wrong kind, or outside its choices, as one that `shape` takes."""
         if value is None or (path and _is_strict(shape)):
             return value
+        if (scalar := self._noted_scalar(value, shape, path)) is not UNCHANGED:
+            return scalar
         for kind, convert in (
-            ("scalar", self._as_scalar),
             ("encoded_json", self._as_decoded),
             ("wrapper", self.as_unwrapped),
             ("single_item", self._as_only_item),
@@ -84,9 +85,14 @@ class Converter:
         ):
             converted = convert(value, shape, path)
             if converted is not UNCHANGED:
-                self.note(_scalar_repair(value, converted) if kind == "scalar" else kind, path)
+                self.note(kind, path)
                 return converted
         return value
+
+    def _noted_scalar(self, value: Json, shape: Shape, path: Path) -> Json:
+        if (converted := self._as_scalar(value, shape, path)) is not UNCHANGED:
+            self.note(_scalar_repair(value, converted), path)
+        return converted
 
     def _as_scalar(self, value: Json, shape: Shape, path: Path) -> Json:
         readings: list[Json] = []
@@ -139,7 +145,7 @@ class Converter:
                 return decoded
             if shape.takes(inner) and (type(inner) is not dict or is_tool_call or claims(inner, shape)):
                 return inner
-            if not path and (scalar := self._as_scalar(inner, shape, path)) is not UNCHANGED:
+            if not path and (scalar := self._noted_scalar(inner, shape, path)) is not UNCHANGED:
                 return scalar
         return UNCHANGED
 
@@ -147,7 +153,7 @@ class Converter:
         if type(value) is not list or len(value) != 1 or (item := value[0]) is None:
             return UNCHANGED
         if not shape.takes(item):
-            return self._as_scalar(item, shape, path)
+            return self._noted_scalar(item, shape, path)
         is_meant = type(item) is not dict or is_aimed_at(item, shape) or claims(item, shape)
         return item if is_meant else UNCHANGED
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _STRING = r'"(?:[^"\\\n]++|\\.)*+'
 _SURPLUS_BRACES = pattern(r"\{+(?=\{\{)")
 _QUOTED_BRACKET = pattern(r"""(?<=(["'`]))[{\[]\1[\s,.;)]""")
-_WORDS = pattern(r"\{ ?[^\W\d]++ [^\W\d]")
+_WORDS = pattern(r"\{ ?[^\W\d]++ [^\W\d](?![\w ]{0,60}+:[^{}]{0,400}+\})")
 _ESCAPED_START = pattern(r'(?:[{\[]|\s|\\n){1,60}+\\"')
 _ESCAPED_BODY = pattern(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
 _UNDECIDED_START = pattern(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")

@@ -7,6 +7,7 @@ written back as JSON. Anything else is left to the grammar as a whole.
 from __future__ import annotations
 
 import json
+from functools import partial
 
 import jiter
 
@@ -16,6 +17,8 @@ from structjson.parsing.patterns import pattern
 from structjson.parsing.strings import Broken, Cut
 from structjson.parsing.tokens import number, read_string
 from structjson.parsing.values import Spellings
+
+strict_json = partial(jiter.from_json, allow_inf_nan=False, catch_duplicate_keys=True)
 
 _PASSES = range(4)
 _STOP = pattern(r"(trailing ch|trailing comma|expected `,`|control ch|invalid esc).* line (\d+) column (\d+)")
@@ -29,7 +32,7 @@ def read_natively(text: str, start: int) -> Candidate | None:
     for _ in _PASSES:
         try:
             encoded = source.encode()
-            value = jiter.from_json(encoded, allow_inf_nan=False, catch_duplicate_keys=True)
+            value = strict_json(encoded)
         except ValueError as error:
             stop = _STOP.match(str(error))
             if not stop:

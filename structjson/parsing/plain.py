@@ -12,6 +12,7 @@ from structjson.parsing.candidates import Candidate, is_template
 from structjson.parsing.markers import MARKER_WORDS
 from structjson.parsing.native import read_natively
 from structjson.parsing.patterns import pattern
+from structjson.parsing.respelling import read_respelled
 from structjson.parsing.strings import INVISIBLE, Broken, Cut
 from structjson.parsing.syntax import Reader
 
@@ -38,7 +39,7 @@ def read_plain(text: str, lists_fit: bool) -> tuple[Candidate, Layout] | None:
             prose.append(lead.start(2))
         if text[start] == "[" and (prose or not lists_fit):
             return None
-    candidate = read_natively(text, start) or _read_damaged(text, start)
+    candidate = read_natively(text, start) or read_respelled(text, start) or _read_damaged(text, start)
     if candidate is None:
         return None
     if candidate.end < len(text):

@@ -130,7 +130,10 @@ def _read(
             return _fit(candidate, target, context, rewrite, text), candidate, layout
         scanner = scan(text)
         rivals = _rivals(scanner, target, pick, cut_off, rewrite)
-        return _fit_if_all_agree(rivals, target, context, rewrite, text), rivals[0], scanner
+        fitted = _fit_if_all_agree(rivals, target, context, rewrite, text)
+        if cut_off and ("list_of_one", ()) in fitted.repairs:  # a closed item is not a closed list
+            raise failures.cut_off(fitted.data)
+        return fitted, rivals[0], scanner
     except RecursionError:
         error: ParseError = past_limit("depth", MAX_DEPTH)
         error.text = text

@@ -37,7 +37,7 @@ _KEY = rf"(?:[{QUOTES}][^{QUOTES}\n]{{0,200}}+[{QUOTES}]|[\w$-]{{1,200}}+[{QUOTE
 _AFTER_COMMA = rf"[{QUOTES}{{\[｛［(\d/#-]|{_CLOSER}|{_KEY}|(?i:true|false|null|none)\b|\\n|\Z"
 _STRUCTURE = pattern(
     rf"{_GAP}(?:[,，]{_GAP}(?:{_AFTER_COMMA})|{_CLOSER}|\)\s*+(?:[,)]|{_CLOSER})|\\n\s*+{_CLOSER}|```|\Z)"
-    rf"|(?<![=(\s].)(?://|/\*)|\s++(?://|/\*|#\s|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
+    rf"|(?<![=(\s].)(?://|/\*)|\s++(?://|/\*|#(?![!-~])|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
 )
 _UNDECIDED = pattern(rf"{_GAP}(?:[,，)]{_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
 _SWALLOWED_KEY = pattern(

@@ -19,14 +19,15 @@ _NOT_WORDS = {"undefined", "nan", "infinity", "inf", "nil"}
 
 _PLAIN_GAP = pattern(r"[ \t\r\n]*+")
 _ODD_GAP = pattern(rf"(?:[\s{INVISIBLE}]|\\[nrt])++")
-_COMMENT = pattern(r"(?://|#(?![!-~]))[^\n]*+(?=\n)|/\*.*?\*/", re.S)
+COMMENT = r"(?://|#(?![!-~]))[^\n]*+(?=\n)|/\*(?s:.*?)\*/"
+_COMMENT = pattern(COMMENT)
 _COMMENT_START = pattern(r"//|/\*|#(?![!-~])|[/\\]\Z")
 _ELISION = pattern(
     r"(?://|/\*|#)\s*+(?:\.\.\.|…|(?:and |\d+ )*more (?:items|entries|rows|records|results)|[^\n]{0,12}省略)",
     re.I,
 )
 
-_QUOTED_KEY = pattern(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：])')
+_QUOTED_KEY = pattern(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/#])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：/#])')
 _SLOPPY_KEY = pattern(rf'[{QUOTES}]((?:(?![:：,，{{}}\[\]"\n]).){{0,200}}?)[{QUOTES}](?=\s*+[:：])')
 _BARE_KEY = pattern(rf"([\w$@][\w$.-]{{0,200}}+(?: [\w$.-]{{1,50}}+){{0,3}}+)[{QUOTES}]?(?=\s*+[:：])")
 _UNCLOSED_KEY = pattern(r'"(\w{1,200}+)(?=: "\w)')
@@ -48,9 +49,7 @@ def skip_gap(text: str, at: int, note: Note) -> int:
     """The offset of the next token, past white space and comments."""
     while (at := skip(_PLAIN_GAP, text, at)) < len(text):
         if match := _COMMENT.match(text, at):
-            if _ELISION.match(text, at):
-                raise Broken(at, "a comment stands in for items that were left out")
-            note("comment", at)
+            note_comment(text, at, note)
         elif match := _ODD_GAP.match(text, at):
             note("white_space", at)
         elif _COMMENT_START.match(text, at):
@@ -59,6 +58,12 @@ def skip_gap(text: str, at: int, note: Note) -> int:
             return at
         at = match.end()
     raise Cut
+
+
+def note_comment(text: str, at: int, note: Note) -> None:
+    if _ELISION.match(text, at):
+        raise Broken(at, "a comment stands in for items that were left out")
+    note("comment", at)
 
 
 def read_key(text: str, at: int, note: Note) -> tuple[str, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from types import FunctionType, MethodType
 from typing import Any, TypeVar, cast
 
 import jiter
@@ -26,6 +27,8 @@ T = TypeVar("T")
 
 
 def compile_type(spec: Any) -> Target[Any]:
+    if isinstance(spec, FunctionType | MethodType):  # Pydantic would call it with the model's values
+        raise ConfigError(f"The target must be a type or a JSON Schema, not the function {spec.__name__}.")
     try:
         adapter = TypeAdapter(spec)
         adapter.rebuild(_types_namespace={})

@@ -44,6 +44,26 @@ def test_a_clean_reply_has_no_repairs():
     assert explain(b' {"name": "Oslo"}\n', City).repairs == ()
 
 
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [("[1]", {"single_item", "number_as_string"}), ('{"answer": 1}', {"wrapper", "number_as_string"})],
+)
+def test_each_of_two_changes_to_one_value_is_named(text, kinds):
+    assert {repair.kind for repair in explain(text, str).repairs} == kinds
+
+
+def test_one_closed_item_before_the_token_limit_is_not_the_list():
+    choice = {"message": {"content": '{"name": "Oslo"}\n'}, "finish_reason": "length"}
+    assert structjson.parse_response({"choices": [choice]}, City).name == "Oslo"
+    with pytest.raises(TruncatedError):
+        structjson.parse_response({"choices": [choice]}, list[City])
+
+
+def test_a_function_is_no_target():
+    with pytest.raises(structjson.ConfigError, match="function"):
+        parse('{"name": "Oslo"}', lambda name: name)
+
+
 def test_a_cut_reply_keeps_what_arrived_whole():
     with pytest.raises(TruncatedError) as raised:
         parse('{"a": ["x", "y"], "b": {"c": 1, "d": 12')

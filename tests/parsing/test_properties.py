@@ -1,5 +1,6 @@
 import contextlib
 import json
+import re
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, ValidationError
 
-from structjson import InvalidError, ParseError, Partial, Restart, StreamParser, parse
+from structjson import InvalidError, ParseError, Partial, Repair, Restart, StreamParser, explain, parse
 from tests.parsing.cases import CASES
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -81,6 +82,28 @@ def damaged(value, rng):
 @given(containers, st.sampled_from(WRAPPINGS), st.randoms(use_true_random=False))
 def test_any_value_survives_lossless_damage(value, wrapping, rng):
     assert json.dumps(parse(wrapping % damaged(value, rng))) == json.dumps(value)
+
+
+def in_one_style(value, rng):
+    """`value` as Python or JavaScript source."""
+    if rng.random() < 0.5:
+        return repr(value)
+    text = re.sub(r'(?m)^( *)"([a-z]+)":', r"\1\2:", json.dumps(value, ensure_ascii=False, indent=1))
+    return text.replace(",\n", rng.choice([",\n", ", // it's so\n", ' /* "so" */,\n']))
+
+
+@seeded
+@given(containers, st.sampled_from(["", *FRAGMENTS]), st.randoms(use_true_random=False))
+def test_a_style_is_read_alike_in_bulk_and_by_the_grammar(value, fragment, rng):
+    """A special token takes the reply off the quick way."""
+    text = in_one_style(value, rng)
+    assert json.dumps(parse(text)) == json.dumps(value)
+    at = rng.randrange(1, len(text))
+    text = text[:at] + fragment + text[at:]
+    with contextlib.suppress(ParseError):
+        quick, careful = explain(text), explain(text + "<|im_end|>")
+        assert quick.value == careful.value
+        assert set(quick.repairs) == set(careful.repairs) - {Repair("special_token", len(text))}
 
 
 @seeded
