@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pydantic import (
     AfterValidator,
     AliasChoices,
+    AliasPath,
     BaseModel,
     ConfigDict,
     Field,
@@ -53,6 +54,19 @@ class Awkward(BaseModel):
         return 2 * self.big
 
 
+class Scattered(BaseModel):
+    y: int = Field(0, validation_alias=AliasPath("x", "y"))
+    second: Point = Field(validation_alias=AliasPath("x", "points", 1))
+    whole: dict[str, int]
+    part: int = Field(0, validation_alias=AliasPath("whole", "part"))
+
+
+class Unbounded(BaseModel):
+    most: float = float("inf")
+    span: tuple[float, float] = (0, float("inf"))
+
+
+Scattereds = list[Scattered]
 Awkwards = list[Awkward]
 Buggy = Annotated[int, AfterValidator(lambda number: 1 / (number - number))]
 
@@ -89,6 +103,18 @@ def test_what_is_written_validates_again_as_the_same_value(cli):
     exact = reply.replace("0.12345678901234567890123", '"0.12345678901234567890123"')
     run = cli("parse", "--type", "tests.cli.test_parse:Awkwards", stdin=reply)
     assert TypeAdapter(Awkwards).validate_json(run.out) == TypeAdapter(Awkwards).validate_json(exact)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("Scattereds", [{"x": {"y": 2, "points": [None, {"X": 3}]}, "whole": {"other": 1}}]),
+        ("Unbounded", {}),
+        ("Unbounded", {"most": 2.5}),
+    ],
+)
+def test_alias_paths_and_infinite_defaults_are_written_as_they_were_read(cli, name, value):
+    assert cli("parse", "--type", f"tests.cli.test_parse:{name}", stdin=json.dumps(value)).rows == [value]
 
 
 VALUES = st.recursive(
@@ -177,4 +203,5 @@ def test_parse_loads_nothing_that_it_does_not_need_and_writes_utf_8_in_any_local
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert done.stdout.decode() == '["发票"]\n'
     assert "typer" in imported
-    assert not imported & {"openai", "rich", "asyncio", "structjson.providers"}
+    ours = {f"structjson.{name}" for name in ("providers", "calling", "batch", "cli.validate")}
+    assert not imported & {"openai", "rich", "asyncio", "jsonschema_rs", *ours}
