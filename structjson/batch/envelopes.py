@@ -1,5 +1,6 @@
 """Finding the id and the reply in a stored record. What a reply's body means is the providers' business."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import jiter
@@ -17,6 +18,24 @@ _NEVER_RUN = {
 }
 # How None and the missing values of NumPy and pandas print.
 _MISSING = ("None", "nan", "NaN", "<NA>", "NaT")
+
+
+def as_record(item: Any) -> Any:
+    """An SDK object or a mapping as a dict, and anything else as it is."""
+    if hasattr(item, "model_dump"):
+        return item.model_dump(mode="json", by_alias=True, warnings=False)
+    return dict(item) if isinstance(item, Mapping) and not isinstance(item, dict) else item
+
+
+def is_one_record(value: Any) -> bool:
+    """Whether this is one response or batch line, as opposed to a collection of them."""
+    record = as_record(value) if hasattr(value, "model_dump") else value
+    try:
+        reply = _known_reply(record) if isinstance(record, dict) else None
+    except ProviderError:
+        return True
+    # A mapping from ids to replies can have an id such as "candidates".
+    return reply is not None and not (reply.failure and reply.failure.reason == "bad_response")
 
 
 def reply_in(record: Any, field: str | None) -> Reply:

@@ -24,6 +24,8 @@ from structjson.providers import Prompt
 from structjson.targets import Target
 from structjson.targets.encoding import encode, encoder_for
 
+_HOLD_NAMES = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+
 
 class Entry(NamedTuple):
     offset: int
@@ -39,7 +41,8 @@ class Journal:
         self._encode_value = encoder_for(target)
         # Sorting the prompts file, or saving it another way, leaves it the same prompts.
         digests = sorted(_digest([key, prompt]) for key, prompt in prompts.items())
-        self._run = {"prompts": _digest([instructions, digests]), "target": _digest(target.schema)}
+        schema = _without_defaults(target.schema)
+        self._run = {"prompts": _digest([instructions, digests]), "target": _digest(schema)}
 
     def unfinished(self, *, retry_failed: bool = False) -> list[tuple[Id, Prompt]]:
         """Prompts with no result, and those that the service failed. A bad reply was paid for: it stands."""
@@ -139,6 +142,19 @@ def _lock(file: IO[bytes]) -> None:
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def _without_defaults(node: Any, *, keys_are_names: bool = False) -> Any:
+    """A default such as `datetime.now()` differs in every run, and has no say in what is valid."""
+    if isinstance(node, list):
+        return [_without_defaults(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: _without_defaults(item, keys_are_names=not keys_are_names and key in _HOLD_NAMES)
+        for key, item in node.items()
+        if keys_are_names or key != "default"
+    }
 
 
 def _bare(line: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,19 +15,32 @@ File = Path | IO[bytes]
 
 
 def refuse_overwriting(outputs: Iterable[File | None], inputs: Iterable[File | None]) -> None:
-    """Raise if an output is an input or another output, under any name, link or redirection."""
+    """Raise if an output is an input, loaded code or another output, under any name, link or redirection."""
+    files = [file for file in outputs if file is not None]
+    if sum(not isinstance(file, Path) for file in files) > 1:
+        raise ConfigError("Standard output takes only one of the outputs; name a file for the other.")
     taken = {_identity(file) for file in inputs if file is not None}
-    for file in outputs:
-        if file is None or (identity := _identity(file)) is None:
+    for file in files:
+        if (identity := _identity(file)) is None:
             continue
         name = file if isinstance(file, Path) else "Standard output"
+        if file == Path("-"):
+            raise ConfigError("That output cannot go to standard output; name a file in place of -.")
         if identity in taken:
             raise ConfigError(f"{name} is also another file of this command; write somewhere else.")
+        if identity in map(_identity, _loaded_code()):
+            raise ConfigError(f"{name} is Python code that this command loaded; write somewhere else.")
         if isinstance(file, Path) and file.suffix.lower() == ".gz":
             raise ConfigError(f"{name} would not be compressed; leave out .gz, and run gzip afterwards.")
         if isinstance(file, Path) and (file.is_dir() or not file.parent.is_dir()):
             raise ConfigError(f"{name} cannot be written; name a file in a folder that exists.")
         taken.add(identity)
+
+
+def _loaded_code() -> Iterator[Path]:
+    """Among these are the target's module and all that it imports."""
+    names = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
+    return (Path(name) for name in names if isinstance(name, str))
 
 
 def _identity(file: File) -> object:

@@ -48,7 +48,12 @@ def _plain_text(line: bytes) -> str:
 def _prompt_in(record: Any, field: str | None) -> Prompt:
     prompt = record
     if field or isinstance(record, dict):
-        prompt = field_of(record, (field,) if field else _PROMPT_KEYS, "--field")
+        keys = [field] if field else [key for key in _keys_like(_PROMPT_KEYS, record) if record[key]]
+        if len(keys) > 1:
+            raise ConfigError(
+                f"The record has both {keys[0]!r} and {keys[1]!r}; keep one, or name it with --field."
+            )
+        prompt = field_of(record, keys or _PROMPT_KEYS, "--field")
     if isinstance(prompt, str) and prompt.strip():
         return prompt
     if (
@@ -61,9 +66,15 @@ def _prompt_in(record: Any, field: str | None) -> Prompt:
 
 
 def _id_in(record: Any, id: str | None, position: int) -> Id:
-    if not id and not (isinstance(record, dict) and record.keys() & _ID_KEYS):
+    if not (keys := [id] if id else _keys_like(_ID_KEYS, record)):
         return position
-    key: Id = field_of(record, (id,) if id else _ID_KEYS, "--id")
+    key: Id = field_of(record, keys, "--id")
     if type(key) not in (str, int) or key == "":
         raise ConfigError(f"An id is a text or a whole number, not {key!r:.40}.")
     return key
+
+
+def _keys_like(names: tuple[str, ...], record: Any) -> list[str]:
+    """The record's keys that spell one of `names` in any letter case, the best match first."""
+    keys = [key for key in record if key.lower() in names] if isinstance(record, dict) else []
+    return sorted(keys, key=lambda key: (key not in names, names.index(key.lower())))

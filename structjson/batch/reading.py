@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,17 +10,17 @@ from itertools import chain
 from os import PathLike
 from typing import IO, TYPE_CHECKING, Any, TypeVar, overload
 
-from structjson.batch.envelopes import id_in, reply_in, whole_part
+from structjson.batch.envelopes import as_record, id_in, reply_in, whole_part
 from structjson.batch.jsonl import decode, field_of
 from structjson.batch.parallel import map_in_order
-from structjson.batch.requests import Requests, Rewrites, strict_rewrite_for
+from structjson.batch.requests import Requests, Rewrites
 from structjson.batch.sources import Chunk, chunks_of
+from structjson.batch.unrequested import read_as_strict
 from structjson.calling import Outcome
 from structjson.errors import ConfigError, InvalidError, LimitError, StructJSONError
-from structjson.parsing import Pick
+from structjson.parsing import Pick, parse
 from structjson.providers import Reply, explain_reply
 from structjson.providers.envelope import source_of
-from structjson.records import Parsed
 from structjson.targets import SchemaSpec, Target, compile_target
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 FilePath = str | PathLike[str]
 Replies = FilePath | IO[Any] | Iterable[Any]
+_Found = tuple[Any, Reply, bool]  # An id, its reply, and whether a batch service wrote the record.
 
 _RECORDS_PER_TASK = 500
 _MAX_TEXT_OF_A_LINE = 100_000
@@ -51,37 +52,44 @@ class Reader:
     def outcomes(self, chunks: Iterable[Chunk]) -> Iterator[Outcome[Any]]:
         target = compile_target(self.spec)
         for chunk in chunks:
-            own_ids = isinstance(chunk.ids, range) and not self.field
-            for given, item in zip(chunk.ids, chunk.records, strict=True):
-                yield self._outcome(item, given, own_ids, target)
+            for found in self._replies(chunk):
+                yield self._outcome(found, target) if isinstance(found, tuple) else found
 
-    def _outcome(self, item: Any, given: Any, own_ids: bool, target: Target[Any]) -> Outcome[Any]:
-        if self.field and isinstance(item, str):
-            item = item.encode(errors="backslashreplace")  # A text that has fields is a line of a file.
+    def _outcome(self, found: _Found, target: Target[Any]) -> Outcome[Any]:
+        key, reply, from_a_batch = found
+        rewrite = self.rewrites.of(key) if self.rewrites else None
         try:
-            record = decode(item, exact=True) if isinstance(item, bytes) else _plain(item)
-            reply = reply_in(record, self.field)
-        except StructJSONError as error:
-            record, text = _remains(item)
-            text = text if isinstance(error, ConfigError | LimitError) else ""
-            return Outcome(self._id_of(record, given, own_ids), error=error.with_traceback(None), text=text)
-        key = self._id_of(record, given, own_ids)
-        try:
-            parsed = self._explain(reply, key, record, target)
+            try:
+                parsed = explain_reply(reply, target, pick=self.pick, context=self.context, rewrite=rewrite)
+            except InvalidError as misfit:
+                if rewrite or not from_a_batch:
+                    raise
+                parsed = read_as_strict(reply, target, misfit, self.pick, self.context)
         except StructJSONError as error:
             text = reply.text or getattr(error, "text", "")
             return Outcome(key, None, error.with_traceback(None), (), reply.usage, text)
         return Outcome(key, parsed.value, None, parsed.repairs, reply.usage)
 
-    def _explain(self, reply: Reply, key: Any, record: Any, target: Target[Any]) -> Parsed[Any]:
-        rewrite = self.rewrites.of(key) if self.rewrites else None
-        try:
-            return explain_reply(reply, target, pick=self.pick, context=self.context, rewrite=rewrite)
-        except InvalidError:
-            from_a_batch = isinstance(record, dict) and "custom_id" in record
-            if self.rewrites or not from_a_batch or not (rewrite := strict_rewrite_for(reply.text, target)):
-                raise
-        return explain_reply(reply, target, pick=self.pick, context=self.context, rewrite=rewrite)
+    def _replies(self, chunk: Chunk) -> list[_Found | Outcome[Any]]:
+        """Each record's reply or failure. Taking turns with the parser line by line would be slower."""
+        found: list[_Found | Outcome[Any]] = []
+        field = self.field
+        own_ids = isinstance(chunk.ids, range) and not field
+        for given, item in zip(chunk.ids, chunk.records, strict=True):
+            if field and isinstance(item, str):
+                item = item.encode(errors="backslashreplace")  # A text that has fields is a line of a file.
+            try:
+                record = decode(item, exact=True) if isinstance(item, bytes) else as_record(item)
+                reply = reply_in(record, field)
+            except StructJSONError as error:
+                record, text = _remains(item)
+                text = text if isinstance(error, ConfigError | LimitError) else ""
+                key = self._id_of(record, given, own_ids)
+                found.append(Outcome(key, error=error.with_traceback(None), text=text))
+            else:
+                from_a_batch = isinstance(record, dict) and "custom_id" in record
+                found.append((self._id_of(record, given, own_ids), reply, from_a_batch))
+        return found
 
     def _id_of(self, record: Any, given: Any, own_ids: bool) -> Any:
         if not self.id:
@@ -100,13 +108,7 @@ def _remains(item: Any) -> tuple[Any, str]:
     if isinstance(item, bytes):
         start = item[:_MAX_TEXT_OF_A_LINE].decode(errors="replace")
         return whole_part(start), start
-    return _plain(item), repr(item)
-
-
-def _plain(item: Any) -> Any:
-    if hasattr(item, "model_dump"):
-        return item.model_dump(mode="json", by_alias=True, warnings=False)
-    return dict(item) if isinstance(item, Mapping) and not isinstance(item, dict) else item
+    return as_record(item), repr(item)
 
 
 @overload
@@ -155,6 +157,7 @@ def parse_batch(
     with no reply gets a failed outcome at the end. `workers` processes, or your `executor`, share the work.
     """
     compiled = compile_target(target)
+    parse("", default=None, pick=pick)  # A wrong `pick` is raised now, and not as every record's failure.
     sent = Requests([requests] if isinstance(requests, str | PathLike) else requests, compiled)
     reader = Reader(compiled.spec, field, id, pick, context, sent.rewrites)
     if executor is None and workers in (None, 1):

@@ -1,7 +1,6 @@
 """Request files that were sent: their dialect, the ids with no reply, and what to send next."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,9 +8,9 @@ from typing import Any, NamedTuple
 from structjson.batch.jsonl import decode, describe, numbered_lines, other_format
 from structjson.calling import Outcome
 from structjson.errors import ConfigError, ParseError, ProviderError, RefusalError, StructJSONError
-from structjson.parsing import Rewrite, read_reply
-from structjson.providers import Options, Route, follow_up, load_matrix, rewrite_of
-from structjson.targets import Target, compile_target
+from structjson.parsing import Rewrite
+from structjson.providers import follow_up, rewrite_of
+from structjson.targets import Target
 
 _NO_REPLY = ProviderError("No line answers this request; send it again.", reason="no_reply")
 
@@ -96,25 +95,3 @@ def _request_in(record: Any) -> dict[str, Any]:
     raise ConfigError(
         f"A request has a custom_id and a body, as `prepare` writes them, but {describe(record)}."
     )
-
-
-def strict_rewrite_for(text: str, target: Target[Any]) -> Rewrite | None:
-    """For want of a request file: what OpenAI's dialect does, if the text is exactly what that asks for."""
-    if (dialect := _strict_dialect(target)) is None:
-        return None
-    rewrite, rewritten = dialect
-    try:
-        return None if read_reply(text, rewritten).repairs else rewrite
-    except ParseError:
-        return None
-
-
-@lru_cache(maxsize=16)
-def _strict_dialect(target: Target[Any]) -> tuple[Rewrite, Target[Any]] | None:
-    route = Route("gpt-4.1", load_matrix().host("openai"), Options())
-    if "json_schema" not in route.modes(target):
-        return None
-    request = route.request(target, "json", "json_schema")
-    if request.rewrite == Rewrite():
-        return None
-    return request.rewrite, compile_target(request.body["response_format"]["json_schema"]["schema"])

@@ -1,18 +1,20 @@
 """The result line: one outcome as JSON. schemas/result.schema.json describes it."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from structjson.calling import Outcome
 from structjson.errors import InvalidError, ProviderError, StructJSONError
-from structjson.records import Usage
 from structjson.targets.encoding import encode
 
 VERSION = 1
 LINE_START = b'{"version":%d,"id":' % VERSION
 
-_USAGE = b'{"prompt_tokens":%d,"completion_tokens":%d,"reasoning_tokens":%d,"cached_tokens":%d}'
-_LINE = LINE_START + b'%b,"ok":%b,"repairs":%b,"usage":%b%b}\n'
+_USAGE = b'"usage":{"prompt_tokens":%d,"completion_tokens":%d,"reasoning_tokens":%d,"cached_tokens":%d}'
+_LINE = LINE_START + b'%b,"ok":%b,"repairs":%b,' + _USAGE + b"%b}\n"
+
+token_counts = attrgetter("prompt_tokens", "completion_tokens", "reasoning_tokens", "cached_tokens")
 
 
 def result_line(outcome: Outcome[Any], encode_value: Callable[[Any], bytes], tail: bytes = b"") -> bytes:
@@ -24,16 +26,7 @@ def result_line(outcome: Outcome[Any], encode_value: Callable[[Any], bytes], tai
     repairs = b"[]"
     if outcome.repairs:
         repairs = encode([{"kind": repair.kind, "where": repair.where} for repair in outcome.repairs])
-    return _LINE % (encode(outcome.id), body, repairs, _usage_json(outcome.usage), tail)
-
-
-def _usage_json(usage: Usage) -> bytes:
-    return _USAGE % (
-        usage.prompt_tokens,
-        usage.completion_tokens,
-        usage.reasoning_tokens,
-        usage.cached_tokens,
-    )
+    return _LINE % (encode(outcome.id), body, repairs, *token_counts(outcome.usage), tail)
 
 
 def error_members(error: StructJSONError) -> dict[str, Any]:

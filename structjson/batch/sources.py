@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from structjson.batch.envelopes import reply_in
+from structjson.batch.envelopes import is_one_record, reply_in
 from structjson.batch.jsonl import Source, decode, field_of, name_of, other_format, read_blocks
 from structjson.errors import ConfigError, NoJSONError, ProviderError, StructJSONError
 
@@ -40,6 +40,8 @@ def chunks_of(source: Any, field: str | None, id: str | None, size: int) -> Iter
         return file_chunks([source], field, id)
     if isinstance(source, list | tuple) and source and all(isinstance(item, os.PathLike) for item in source):
         return file_chunks(source, field, id)
+    if is_one_record(source):
+        raise ConfigError("The source is one response, not many; put it in a list, or use parse_response.")
     if isinstance(source, Mapping):
         return (Chunk(*zip(*pairs, strict=True)) for pairs in _batched(source.items(), size))
     if isinstance(source, bytes) or hasattr(source, "columns") or not isinstance(source, Iterable):

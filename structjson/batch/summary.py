@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from structjson.batch.results import error_members
+from structjson.batch.results import error_members, token_counts
 from structjson.calling import Outcome
 from structjson.records import Usage
 
@@ -64,10 +64,13 @@ class Summary:
     def valid_share(self) -> float:
         return (self.clean + self.repaired) / self.total if self.total else 0.0
 
-    def add(self, outcome: Outcome[Any]) -> None:
-        error = None if outcome.error is None else error_members(outcome.error)
-        self._count(outcome.id, {repair.kind for repair in outcome.repairs}, error)
-        self.usage += outcome.usage
+    def add(self, outcomes: Sequence[Outcome[Any]]) -> None:
+        for outcome in outcomes:
+            error = None if outcome.error is None else error_members(outcome.error)
+            kinds = {repair.kind for repair in outcome.repairs} if outcome.repairs else ()
+            self._count(outcome.id, kinds, error)
+        columns = zip(*[token_counts(outcome.usage) for outcome in outcomes], strict=True)
+        self.usage += Usage(*map(sum, columns))
 
     def add_stored(self, result: dict[str, Any]) -> None:
         """Count a result line that was read back."""

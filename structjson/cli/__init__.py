@@ -1,5 +1,6 @@
 """The command line. Each command is the function of that name in the module of that name."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,10 @@ _FAILED, _WRONG_USE, _BROKEN_PIPE = 1, 2, 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and give its exit status. Whatever goes wrong is one line on stderr."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    # With no stderr, `print` would put our notes among the data.
+    sys.stderr = sys.stderr or io.StringIO()
+    if sys.stdout is None:
+        return _fail(f"Standard output is closed; to discard it, send it to {os.devnull}.", _WRONG_USE)
     try:
         command = typer.main.get_command(_application(arguments[0]))
         with command.make_context("structjson", arguments) as context:

@@ -84,5 +84,9 @@ def _import_type(name: str) -> object:
     sys.path.insert(0, str(folder))
     try:
         return attrgetter(attribute)(import_module(module))
+    except SystemExit:
+        raise ConfigError(
+            f'--type {name} exits when it is imported; put its work under `if __name__ == "__main__":`.'
+        ) from None
     except Exception as error:
         raise ConfigError(f"--type {name} cannot be loaded: {type(error).__name__}: {error}") from error

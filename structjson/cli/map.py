@@ -5,7 +5,7 @@ import typer
 
 from structjson.cli import options
 from structjson.cli.inputs import load_target
-from structjson.cli.options import Calling, grouped, input_file, option
+from structjson.cli.options import Calling, grouped, input_file, option, output_file
 from structjson.cli.report import progress, report, require_valid
 from structjson.cli.terminal import note
 
@@ -40,8 +40,8 @@ def map(
     from structjson.calling import Client
 
     target = load_target(schema, type_name)
-    source = input_file(prompts)
-    refuse_overwriting([output, summary_file], [source, schema, calling.matrix])
+    source, summary_to = input_file(prompts), summary_file and output_file(summary_file)
+    refuse_overwriting([output, summary_to], [source, schema, calling.matrix])
     by_id = dict(read_prompts(source, field=field, id=id))
     with (
         Client(**calling.client_options()) as client,
@@ -54,11 +54,11 @@ def map(
             with progress(len(left)) as advance:
                 for outcome in client.as_completed(target.spec, left, concurrency=concurrency):
                     journal.append(outcome)
-                    now.add(outcome)
+                    now.add([outcome])
                     advance(now.total, now)
         finally:
             if now.total < len(left):
                 note(f"Stopped early with {len(left) - now.total:,} to go; the same command resumes.")
         summary = journal.summary()
-    report(summary, summary_file)
+    report(summary, summary_to)
     require_valid(summary, min_valid)

@@ -43,7 +43,7 @@ PromptFile = Annotated[
 ]
 Field = Annotated[str | None, option("--field", metavar="KEY", help="The key or dotted path of the text.")]
 IdField = Annotated[str | None, option("--id", metavar="KEY", help="The key or dotted path of the id.")]
-SummaryFile = Annotated[Path | None, option("--summary", metavar="FILE", help="Write the summary as JSON.")]
+SummaryFile = Annotated[Path | None, option("--summary", metavar="FILE", help="The summary, as JSON.")]
 
 
 def _share(value: float) -> float:
@@ -123,7 +123,15 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def input_file(path: Path) -> Path | IO[bytes]:
-    return sys.stdin.buffer if str(path) == "-" else path
+    if str(path) != "-":
+        return path
+    if sys.stdin is None:
+        raise ConfigError("Standard input is closed; name a file, or pipe the input in.")
+    return sys.stdin.buffer
+
+
+def output_file(path: Path) -> Path | IO[bytes]:
+    return sys.stdout.buffer if str(path) == "-" else path
 
 
 def api_key_from(variable: str | None) -> str | None:

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from structjson.cli.options import (
     grouped,
     input_file,
     option,
+    output_file,
 )
 from structjson.cli.report import report_parts
 from structjson.cli.terminal import write_data
@@ -28,9 +28,9 @@ def prepare(
     field: Field = None,
     id: IdField = None,
     output: Annotated[
-        Path | None,
+        Path,
         option("--output", "-o", metavar="FILE", help="Further parts get -2, -3... Default: stdout."),
-    ] = None,
+    ] = Path("-"),
     max_requests: Annotated[int | None, option(metavar="N", min=1, help="Per file. Default: 50,000.")] = None,
     max_bytes: Annotated[int | None, option(metavar="N", min=1, help="Per file. Default: 200 MB.")] = None,
 ) -> None:
@@ -45,15 +45,15 @@ def prepare(
     from structjson.providers import Options, Route, load_matrix
 
     target = load_target(schema, type_name)
-    source = input_file(prompts)
+    source, place = input_file(prompts), output_file(output)
     inputs = [source, schema, asking.matrix]
-    refuse_overwriting([output or sys.stdout.buffer], inputs)
+    refuse_overwriting([place], inputs)
     host = load_matrix(asking.matrix).host(asking.provider, asking.base_url)
     route = Route(asking.model, host, Options(**asking.body_options()))
     requests = requests_for(read_prompts(source, field=field, id=id), route, target)
     limits = Limits(max_requests or Limits().requests, max_bytes or Limits().bytes)
-    if output:
-        report_parts(write_requests(requests, output, limits, inputs))
+    if isinstance(place, Path):
+        report_parts(write_requests(requests, place, limits, inputs))
         return
     # Held back until all is known to be well: half a request file looks like a whole one.
     lines = []

@@ -2,6 +2,8 @@
 
 import datetime
 import glob
+import tomllib
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
@@ -9,6 +11,7 @@ from urllib.parse import urlsplit
 import typer
 
 from structjson.cli import options
+from structjson.cli.inputs import read_text
 from structjson.cli.terminal import note, print_table
 from structjson.errors import ConfigError, ProviderError, RefusalError
 
@@ -44,10 +47,13 @@ def probe(
     Each model gets 5 to 7 short requests, and at most 2 repeats if the host is busy. Give the file that
     this writes to Client(matrix=...) or --matrix.
     """
+    from structjson.batch.output import refuse_overwriting, replacing
     from structjson.calling import Client
     from structjson.providers import dump_matrix
 
-    _check_output(out, force)
+    refuse_overwriting([out], [matrix])
+    if out.exists() and not force:
+        raise ConfigError(f"{out} exists. Name another file with --out, or replace it with --force.")
     reach = options.Calling(
         models[0],
         provider,
@@ -58,22 +64,17 @@ def probe(
         timeout=timeout,
     )
     with Client(**reach.client_options()) as client:
+        hosts = tomllib.loads(read_text(matrix)).get("hosts", {}) if matrix else {}
         found = _measure(client, models, max_tokens, options.params_from(param) or {})
-        document = _document(client, found)
+        # Of two rows for the same models, the later counts.
+        _entry_for(client, hosts).setdefault("rows", []).extend(starmap(_row, found.items()))
     if found:
         print_table(HEADER, [_cells(model, findings) for model, findings in found.items()])
-        out.write_text(dump_matrix(document), encoding="utf-8")
+        with replacing(out) as draft:
+            draft.write_text(dump_matrix({"hosts": hosts}), encoding="utf-8")
         note(f"Wrote {out}. Give it to Client(matrix=...) or --matrix.")
     if found.keys() != set(models):
         raise typer.Exit(1)
-
-
-def _check_output(out: Path, force: bool) -> None:
-    """Before any request is paid for."""
-    if out.is_dir() or not out.parent.is_dir():
-        raise ConfigError(f"--out must name a file in a folder that exists, not {out}.")
-    if out.exists() and not force:
-        raise ConfigError(f"{out} exists. Name another file with --out, or replace it with --force.")
 
 
 def _measure(
@@ -101,15 +102,17 @@ def _cells(model: str, found: "Findings") -> list[object]:
     ]
 
 
-def _document(client: "Client", found: dict[str, "Findings"]) -> dict[str, Any]:
+def _entry_for(client: "Client", hosts: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The entry of the client's host among the user's, which is added if it is not there."""
     from structjson.calling import location
 
     host, url = location(client)
-    entry: dict[str, Any] = {"rows": [_row(model, findings) for model, findings in found.items()]}
     # A known host keeps its addresses: one more would be sent that host's key from the environment.
+    names = {name.lower(): name for name in hosts}
     if host.name != "unknown":
-        return {"hosts": {host.name: entry}}
-    return {"hosts": {urlsplit(url).netloc: {"base_urls": [url.rstrip("/")], **entry}}}
+        return hosts.setdefault(names.get(host.name, host.name), {})
+    address, url = urlsplit(url).netloc, url.rstrip("/")
+    return hosts.setdefault(url if address in names else address, {"base_urls": [url]})
 
 
 def _row(model: str, found: "Findings") -> dict[str, Any]:

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import typer
 
-from structjson.cli.terminal import console, note
+from structjson.cli.terminal import console, note, write_data
 
 if TYPE_CHECKING:
     from structjson.batch.summary import Summary
@@ -42,16 +42,19 @@ def progress(total: int | None, *, hidden: bool = False) -> Iterator[Callable[[i
         yield advance
 
 
-def report(summary: "Summary", file: Path | None) -> None:
+def report(summary: "Summary", file: Path | IO[bytes] | None) -> None:
     from structjson.batch.output import replacing
     from structjson.targets.encoding import encode
 
     facts = summary.as_json()
     for line in _lines(facts):
         note(line)
-    if file:
+    data = encode(facts) + b"\n"
+    if isinstance(file, Path):
         with replacing(file) as draft:
-            draft.write_bytes(encode(facts) + b"\n")
+            draft.write_bytes(data)
+    elif file:
+        write_data(data)
 
 
 def require_valid(summary: "Summary", share: float) -> None:

@@ -1,9 +1,8 @@
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -18,6 +17,7 @@ from structjson.cli.options import (
     Type,
     input_file,
     option,
+    output_file,
 )
 from structjson.cli.report import progress, report, report_parts, require_valid
 from structjson.cli.terminal import note, write_data
@@ -34,7 +34,7 @@ def validate(
     field: Field = None,
     id: IdField = None,
     pick: Pick = None,
-    output: Annotated[Path | None, option("--output", "-o", metavar="FILE", help="Default: stdout.")] = None,
+    output: Annotated[Path, option("--output", "-o", metavar="FILE", help="Default: stdout.")] = Path("-"),
     summary_file: SummaryFile = None,
     min_valid: MinValid = 1.0,
     requests: Annotated[
@@ -62,21 +62,22 @@ def validate(
         raise ConfigError("--follow-up needs the requests that were sent; name their file with --requests.")
     target = load_target(schema, type_name, required=False)
     sources = [input_file(file) for file in files or [Path("-")]]
-    inputs, outputs = [*sources, schema, *(requests or ())], [output or sys.stdout.buffer, summary_file]
+    place, summary_to = output_file(output), summary_file and output_file(summary_file)
+    inputs, outputs = [*sources, schema, *(requests or ())], [place, summary_to]
     refuse_overwriting([*outputs, follow_up], inputs)
     sent = Requests(requests or (), target)
     reader = Reader(target.spec, field, id, pick, rewrites=sent.rewrites)
     summary, read = Summary(), 0
     results = reports(reader, file_chunks(sources, field, id), sent, workers)
-    on_screen = output is None and sys.stdout.isatty()
-    with _writer(output) as write, progress(size_of(sources), hidden=on_screen) as advance:
+    on_screen = not isinstance(place, Path) and place.isatty()
+    with _writer(place) as write, progress(size_of(sources), hidden=on_screen) as advance:
         for result in results:
             write(result.lines)
             summary.merge(result.summary)
             advance(read := read + result.bytes_read, summary)
     if not summary.total:
         raise ConfigError("The input is empty; there are no replies to check.")
-    report(summary, summary_file)
+    report(summary, summary_to)
     if sent.strangers:
         note(f"{sent.strangers:,} of the replies answer none of the requests; is a request file missing?")
     if follow_up:
@@ -85,8 +86,11 @@ def validate(
 
 
 @contextmanager
-def _writer(path: Path | None) -> Iterator[Callable[[bytes], object]]:
-    """The file is opened by its first result, so a run that is refused leaves an earlier one as it was."""
+def _writer(place: Path | IO[bytes]) -> Iterator[Callable[[bytes], object]]:
+    """A file is opened by its first result, so a run that is refused leaves an earlier one as it was."""
+    if not isinstance(place, Path):
+        yield write_data
+        return
     with ExitStack() as stack:
-        opened = cache(lambda: stack.enter_context(path.open("wb"))) if path else None
-        yield write_data if opened is None else lambda lines: lines and opened().write(lines)
+        opened = cache(lambda: stack.enter_context(place.open("wb")))
+        yield lambda lines: lines and opened().write(lines)

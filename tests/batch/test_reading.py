@@ -235,6 +235,22 @@ def test_what_is_no_source_is_refused(source):
         parse_batch(source, Item)
 
 
+@pytest.mark.parametrize("source", [*GOOD.values(), expired_line("a"), ChatCompletion(**chat(TEXT))])
+def test_one_response_is_not_taken_for_many(source):
+    with pytest.raises(ConfigError, match="put it in a list"):
+        parse_batch(source, str)
+
+
+def test_ids_may_spell_the_keys_of_a_response():
+    replies = {"candidates": answer(1), "response": answer(2)}
+    assert pairs(parse_batch(replies, Item)) == [("candidates", item(1)), ("response", item(2))]
+
+
+def test_a_wrong_pick_is_refused_at_once():
+    with pytest.raises(ConfigError, match="pick"):
+        parse_batch(["1"], int, pick="best")
+
+
 def test_a_bug_in_a_validator_surfaces_as_itself():
     class Buggy(BaseModel):
         name: str

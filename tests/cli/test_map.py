@@ -150,6 +150,15 @@ def test_it_refuses_to_resume_onto_anything_else(cli, host, change, options, wor
     assert (RESULTS.read_bytes(), host.asked()) == (before, [])
 
 
+def test_a_default_is_no_part_of_the_target_but_a_field_of_that_name_is(cli, host):
+    prompts(2)
+    for kind, value, status in [("integer", 1, 0), ("integer", 2, 0), ("string", "2", 2)]:
+        fields = {"name": {}, "qty": {}, "default": {"type": kind, "default": value}}
+        Path("s.json").write_text(json.dumps({"type": "object", "properties": fields}))
+        assert cli(*(word for word in host.map if word not in ITEM), "--schema", "s.json").status == status
+    assert host.asked() == [0, 1]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_results_do_not_wait_behind_a_slow_prompt(cli, host, stop):
     prompts(20)

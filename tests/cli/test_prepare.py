@@ -61,6 +61,40 @@ def test_null_means_left_out_only_where_the_dialect_said_so(cli):
     assert not any(outcome.ok for outcome in parse_batch(others, Item))
 
 
+@pytest.mark.parametrize(
+    ("name", "reply", "repairs"),
+    [
+        ("Item", {"name": "pen", "qty": None}, [("null_as_default", "qty")]),
+        (
+            "Items",
+            [{"name": "pen", "qty": 2}, {"name": "ink", "qty": None}],
+            [("wrapper", "$"), ("null_as_default", "[1].qty")],
+        ),
+    ],
+)
+def test_a_dialect_that_is_only_inferred_is_named_as_repairs(cli, name, reply, repairs):
+    target = ("--type", f"tests.cli.test_prepare:{name}")
+    cli("prepare", prompts(1), *target, *MODEL, "-o", "requests.jsonl")
+    schema = read(Path("requests.jsonl"))[0]["body"]["response_format"]["json_schema"]["schema"]
+    text = json.dumps(dict.fromkeys(schema["properties"], reply) if isinstance(reply, list) else reply)
+    replies = write(Path("out.jsonl"), [openai_line("0", text)])
+    inferred, known = (
+        cli("validate", replies, *target, *given) for given in [(), ("--requests", "requests.jsonl")]
+    )
+    assert [(repair["kind"], repair["where"]) for repair in inferred.rows[0]["repairs"]] == repairs
+    assert known.rows == [inferred.rows[0] | {"repairs": []}]
+    assert "0 clean, 1 repaired" in inferred.err
+
+
+@pytest.mark.parametrize("order", [("bad", "good"), ("good", "bad")])
+def test_an_id_that_succeeded_in_any_file_is_not_asked_again(cli, order):
+    cli("prepare", prompts(2), *ITEM, *MODEL, "-o", "requests.jsonl")
+    write(Path("bad"), [openai_line("0", "No."), expired_line("1")])
+    write(Path("good"), [openai_line("0", answer(0))])
+    cli("validate", *order, *ITEM, "--requests", "requests.jsonl", "--follow-up", "again.jsonl")
+    assert [line["custom_id"] for line in read(Path("again.jsonl"))] == ["1"]
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_the_follow_up_file_closes_the_loop(cli, workers):
     cli("prepare", prompts(6), *ITEM, *MODEL, "-o", "requests.jsonl")
@@ -135,6 +169,7 @@ MESSAGES = [{"role": "user", "content": "Pen {0}"}]
             ("--field", "mail.body", "--id", "n"),
             "7",
         ),
+        ("p.jsonl", jsonl([{"ID": "a", "Prompt": "Pen {0}", "messages": None}]), (), "a"),
         ("P.TXT", b"\xef\xbb\xbf\r\nPen {0}\r\n\r\n", (), "0"),
     ],
 )
@@ -153,6 +188,8 @@ def test_ways_to_write_a_prompt(cli, name, content, options, id):
         ('{"id": null, "prompt": "a"}', "An id is"),
         ('{"prompt": " "}', "not empty"),
         ('{"text": "a"}', "--field"),
+        (json.dumps({"prompt": "a", "messages": MESSAGES}), "both"),
+        ('{"prompt": "a", "Prompt": "b"}', "both"),
         (json.dumps(["a", "b"], indent=2), "JSON array"),
         ("id,prompt\n1,a", "CSV"),
         ("\n", "no prompts"),

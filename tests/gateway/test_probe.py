@@ -97,13 +97,29 @@ def test_an_unknown_model_costs_only_its_own_row(probe, tmp_path):
     assert "typo was not measured" in err
 
 
-@pytest.mark.parametrize("out", ["mine.toml", "missing/matrix.toml", "."])
+@pytest.mark.parametrize("out", ["mine.toml", "missing/matrix.toml", ".", "-"])
 def test_an_unusable_output_is_refused_before_any_request(out, probe, tmp_path):
     (tmp_path / "mine.toml").write_text("mine")
     gateway = FakeGateway()
     status, _, err = probe(gateway, "m", "--out", out)
     assert (status, gateway.requests, len(err.splitlines())) == (2, [], 1)
     assert (tmp_path / "mine.toml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["office", "Office"])
+def test_the_file_works_alone_and_keeps_the_rows_of_the_user(name, tmp_path):
+    mine, out, gateway = tmp_path / "mine.toml", tmp_path / "out.toml", FakeGateway()
+    with gateway.serve() as url:
+        text = f"""version = 1
+            [hosts.{name}]
+            base_urls = ["{url}"]
+            rows = [{{models = ["m"], modes = ["prompt"]}}, {{models = ["other"], modes = ["tool"]}}]"""
+        mine.write_text(text)
+        command = ["probe", "m", "--base-url", url, "--matrix", str(mine), "--force", "--out"]
+        assert (main([*command, str(mine)]), gateway.requests, mine.read_text()) == (2, [], text)
+        assert main([*command, str(out)]) == 0
+    measured, other = (structjson.support(model, base_url=url, matrix=out) for model in ("m", "other"))
+    assert (measured.provider, measured.modes[0], other.modes) == ("office", "json_schema", ("tool",))
 
 
 def test_keys_stay_home(probe, monkeypatch, tmp_path):
