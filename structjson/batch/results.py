@@ -10,11 +10,11 @@ from structjson.targets.encoding import encode
 
 VERSION = 1
 LINE_START = b'{"version":%d,"id":' % VERSION
+TOKENS = ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cached_tokens")
+token_counts = attrgetter(*TOKENS)
 
-_USAGE = b'"usage":{"prompt_tokens":%d,"completion_tokens":%d,"reasoning_tokens":%d,"cached_tokens":%d}'
-_LINE = LINE_START + b'%b,"ok":%b,"repairs":%b,' + _USAGE + b"%b}\n"
-
-token_counts = attrgetter("prompt_tokens", "completion_tokens", "reasoning_tokens", "cached_tokens")
+_USAGE = ",".join(f'"{name}":%d' for name in TOKENS).encode()
+_LINE = LINE_START + b'%b,"ok":%b,"repairs":%b,"usage":{' + _USAGE + b"}%b}\n"
 
 
 def result_line(outcome: Outcome[Any], encode_value: Callable[[Any], bytes], tail: bytes = b"") -> bytes:

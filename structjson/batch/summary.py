@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
-from structjson.batch.results import error_members, token_counts
+from structjson.batch.results import TOKENS, error_members, token_counts
 from structjson.calling import Outcome
-from structjson.records import Usage
 
 VERSION = 1
 
@@ -51,7 +50,7 @@ class Summary:
     clean: int = 0
     repaired: int = 0
     failed: int = 0
-    usage: Usage = field(default_factory=Usage)
+    tokens: tuple[int, ...] = (0, 0, 0, 0)
     repairs: Counter[str] = field(default_factory=Counter)
     errors: Tally = field(default_factory=Tally)
     paths: Tally = field(default_factory=Tally)
@@ -64,18 +63,20 @@ class Summary:
     def valid_share(self) -> float:
         return (self.clean + self.repaired) / self.total if self.total else 0.0
 
-    def add(self, outcomes: Sequence[Outcome[Any]]) -> None:
-        for outcome in outcomes:
-            error = None if outcome.error is None else error_members(outcome.error)
-            kinds = {repair.kind for repair in outcome.repairs} if outcome.repairs else ()
-            self._count(outcome.id, kinds, error)
-        columns = zip(*[token_counts(outcome.usage) for outcome in outcomes], strict=True)
-        self.usage += Usage(*map(sum, columns))
+    def add(self, outcome: Outcome[Any]) -> None:
+        error = None if outcome.error is None else error_members(outcome.error)
+        self._count(outcome.id, {repair.kind for repair in outcome.repairs} if outcome.repairs else (), error)
+        self._spend(*token_counts(outcome.usage))
 
     def add_stored(self, result: dict[str, Any]) -> None:
         """Count a result line that was read back."""
         self._count(result["id"], {repair["kind"] for repair in result["repairs"]}, result.get("error"))
-        self.usage += Usage(**{name: int(count) for name, count in result["usage"].items()})
+        self._spend(*(int(result["usage"][name]) for name in TOKENS))
+
+    def _spend(self, prompt: int, completion: int, reasoning: int, cached: int) -> None:
+        # Adding `Usage` records would cost more than all the other counting.
+        sums = self.tokens
+        self.tokens = (sums[0] + prompt, sums[1] + completion, sums[2] + reasoning, sums[3] + cached)
 
     def _count(self, id: object, repairs: Collection[str], error: dict[str, Any] | None) -> None:
         if error is not None:
@@ -94,7 +95,7 @@ class Summary:
         self.clean += later.clean
         self.repaired += later.repaired
         self.failed += later.failed
-        self.usage += later.usage
+        self._spend(*later.tokens)
         self.repairs += later.repairs
         self.errors.merge(later.errors)
         self.paths.merge(later.paths)
@@ -110,7 +111,7 @@ class Summary:
             "repairs": [{"kind": kind, "count": count} for kind, count in _ranked(self.repairs)],
             "errors": self.errors.commonest("kind"),
             "paths": self.paths.commonest("path"),
-            "usage": asdict(self.usage),
+            "usage": dict(zip(TOKENS, self.tokens, strict=True)),
         }
 
 

@@ -22,7 +22,7 @@ class Report(NamedTuple):
     lines: bytes
     summary: Summary
     errors: list[tuple[Any, StructJSONError | None]]
-    bytes_read: int
+    bytes_read: int = 0
 
 
 def reports(reader: Reader, chunks: Iterable[Chunk], sent: Requests, workers: int) -> Iterator[Report]:
@@ -30,16 +30,19 @@ def reports(reader: Reader, chunks: Iterable[Chunk], sent: Requests, workers: in
         for key, error in report.errors:
             sent.note(key, error)
         yield report
-    yield _report(reader, list(sent.missing()), 0)
+    yield _report(reader, sent.missing())
 
 
 def _read_and_report(reader: Reader, chunk: Chunk) -> Report:
-    return _report(reader, reader(chunk), sum(map(len, chunk.records)))
+    return _report(reader, reader.outcomes([chunk]))._replace(bytes_read=sum(map(len, chunk.records)))
 
 
-def _report(reader: Reader, outcomes: list[Outcome[Any]], bytes_read: int) -> Report:
-    encode_value, summary = encoder_for(compile_target(reader.spec)), Summary()
-    summary.add(outcomes)
-    lines = b"".join([result_line(outcome, encode_value) for outcome in outcomes])
-    errors = [(outcome.id, outcome.error) for outcome in outcomes] if reader.rewrites else []
-    return Report(lines, summary, errors, bytes_read)
+def _report(reader: Reader, outcomes: Iterable[Outcome[Any]]) -> Report:
+    encode_value = encoder_for(compile_target(reader.spec))
+    lines, summary, errors = [], Summary(), []
+    for outcome in outcomes:
+        lines.append(result_line(outcome, encode_value))
+        summary.add(outcome)
+        if reader.rewrites:
+            errors.append((outcome.id, outcome.error))
+    return Report(b"".join(lines), summary, errors)

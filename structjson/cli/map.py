@@ -54,7 +54,7 @@ def map(
             with progress(len(left)) as advance:
                 for outcome in client.as_completed(target.spec, left, concurrency=concurrency):
                     journal.append(outcome)
-                    now.add([outcome])
+                    now.add(outcome)
                     advance(now.total, now)
         finally:
             if now.total < len(left):
