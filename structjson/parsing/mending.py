@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from math import isfinite
 
 from pydantic_core import to_json
 
@@ -40,7 +41,7 @@ class Mender(Converter):
 
     def mend(self, value: Json, shape: Shape, path: Path, guarded: bool = False) -> Json:
         kind = type(value)
-        if kind in shape.sound_types:
+        if kind in shape.sound_types or (kind is float and shape.takes_floats and isfinite(value)):
             return value
         guarded = guarded or shape.guarded
         if shape.embedded and value is not None and not guarded:
@@ -83,11 +84,15 @@ class Mender(Converter):
                 return self.mend(inner, shape, path, guarded)
             elif has_unknown_keys:
                 value = self._match_keys(value, form, shape, path)
-        return {
-            key: self.mend(member, form.member(key), (*path, key), guarded)
-            for key, member in value.items()
-            if member is not None or not self._stands_for_default(form, key)
-        }
+        mended, sound = value.copy(), form.sound_types
+        for key, member in value.items():
+            if type(member) in sound.get(key, ()):  # nearly every member, so it is spared the call
+                continue
+            if member is None and self._stands_for_default(form, key):
+                del mended[key]
+            else:
+                mended[key] = self.mend(member, form.member(key), (*path, key), guarded)
+        return mended
 
     def _form_for(self, value: dict[str, Json], shape: Shape, path: Path) -> Form | None:
         forms = shape.objects_for(value)

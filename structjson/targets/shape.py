@@ -75,6 +75,10 @@ class Form:
         return frozenset(self.by_key)
 
     @cached_property
+    def sound_types(self) -> dict[str, frozenset[type]]:
+        return {key: field.shape.sound_types for key, field in self.by_key.items()}
+
+    @cached_property
     def required(self) -> frozenset[str]:
         return frozenset(field.name for field in self.fields if field.required)
 
