@@ -10,7 +10,7 @@ from typing import Any
 from structjson.calling.steps import Leg
 from structjson.errors import InvalidError, LimitError, NoJSONError, ParseError, StructJSONError
 from structjson.parsing import parse, split_reasoning
-from structjson.providers import Failure, Prompt, Reply, Request
+from structjson.providers import Failure, Prompt, Reply, Request, lasting
 from structjson.records import Mode
 from structjson.targets import Target
 
@@ -23,8 +23,9 @@ MAX_RETRY_AFTER = 120.0
 
 _BUSY = frozenset({"rate_limit", "overloaded"})
 _MODE_REFUSED = frozenset({"mode_unsupported", "needs_json_word"})
+_UNEXPLAINED = frozenset({"bad_request", "no_choices"})
 # The schema may be at fault, so these teach nothing about other targets.
-_SCHEMA_REFUSED = frozenset({"schema_rejected", "bad_request", "no_choices"})
+_SCHEMA_REFUSED = _UNEXPLAINED | {"schema_rejected"}
 _SENDS_SCHEMA = ("json_schema", "tool")
 
 
@@ -43,6 +44,8 @@ class Climb:
         self._tweaks = self._known_tweaks = self._lessons.tweaks.recall(self._model) or frozenset()
         self._feedback: list[ParseError] = []
         self._left_behind: list[Hashable] = []
+        self._suspects: list[Hashable] = []
+        self._guessed = False
         self._room: int | None = None
         self._paid = self._waits = 0
         self.wait: float | None = None
@@ -71,12 +74,14 @@ class Climb:
 
     def succeeded(self) -> None:
         """Only now is it known that the way round a failure was the right one."""
-        for key in self._left_behind:
-            self._lessons.unusable.keep(key, True)
-        if self._tweaks != self._known_tweaks:
-            self._lessons.tweaks.keep(self._model, self._tweaks)
-        if not self._feedback:
-            self._lessons.ignored_once.forget(self._key(self.request.mode))
+        lessons, mode = self._lessons, self.request.mode
+        for key in (*self._left_behind, *filter(lessons.failed_twice, self._suspects)):
+            lessons.unusable.keep(key, True)
+        if self._tweaks != self._known_tweaks and (not self._guessed or lessons.failed_twice(self._model)):
+            lessons.tweaks.keep(self._model, lasting(self._tweaks))
+        if lessons.failed_once and not (self._feedback or self._guessed):
+            for key in (self._model, self._key(mode), self._key(mode, per_schema=True)):
+                lessons.failed_once.forget(key)
 
     def go_on(self, reply: Reply, error: StructJSONError, patient: bool) -> bool:
         """Take the step that this failure calls for. False if there is none for this model."""
@@ -95,7 +100,12 @@ class Climb:
             self._tweaks = tweaks
             return True
         if reason in _MODE_REFUSED | _SCHEMA_REFUSED and len(self._modes) > 1:
-            self._left_behind.append(self._key(self._modes.pop(0), per_schema=reason in _SCHEMA_REFUSED))
+            key = self._key(self._modes.pop(0), per_schema=reason in _SCHEMA_REFUSED)
+            (self._suspects if reason in _UNEXPLAINED else self._left_behind).append(key)
+            return True
+        if reason == "bad_request" and (tweaks := self._leg.route.last_resort(self.request)):
+            # If this helps, the modes were not at fault.
+            self._tweaks, self._guessed, self._suspects = tweaks, True, []
             return True
         return failure.transient and self._plan_wait(failure, patient)
 
@@ -137,11 +147,8 @@ class Climb:
         return bool(names and value and isinstance(value, dict) and value.keys().isdisjoint(names))
 
     def _after_ignored_mode(self) -> None:
-        """One such reply may be a stray; only a second, with no good one between, is a lesson."""
         key = self._key(self.request.mode)
-        twice = self._lessons.ignored_once.recall(key)
-        self._lessons.ignored_once.keep(key, True)
-        if twice:
+        if twice := self._lessons.failed_twice(key):
             self._left_behind.append(key)
         # Under json_schema the prompt may lack the schema, and then asking again cannot help.
         if twice or self.request.mode == "json_schema" or self._paid + 1 == self._leg.max_attempts:

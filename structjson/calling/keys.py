@@ -13,6 +13,7 @@ from structjson.errors import ConfigError
 from structjson.providers import Host, Matrix
 
 _SECRET_NAME = re.compile("auth|key|token|secret|passw|cookie|signature", re.IGNORECASE)
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 # Shorter ones are placeholders ("x", "EMPTY"), and hiding them would garble the server's words.
 _SHORTEST_SECRET = 6
 
@@ -45,7 +46,7 @@ def find_address(
     if api_key is None:
         api_key = next(filter(None, map(os.environ.get, variables)), "")
     key = check_header("The API key", api_key)
-    if not key and host.key_variables and not any(map(_SECRET_NAME.search, headers)):
+    if not key and host.key_variables and not any(map(_SECRET_NAME.search, map(str, headers))):
         remedy = f" or set {next(iter(variables))}" if variables else ""
         raise ConfigError(f"There is no key for {host.name} at {_place(url)[1]}; pass api_key{remedy}.")
     return Address(host, url, key, ambient)
@@ -70,6 +71,15 @@ def check_header(what: str, value: object) -> str:
     if not (isinstance(value, str) and value.strip().isascii() and value.strip().isprintable()):
         raise ConfigError(f"{what} must be a string of printable ASCII; look for a stray character.")
     return value.strip()
+
+
+def check_header_name(name: object) -> str:
+    if not (isinstance(name, str) and _HEADER_NAME.fullmatch(name)):
+        # Not quoted, since a whole "Name: key" line is the likeliest mistake.
+        raise ConfigError(
+            "A name in headers is not valid; use letters, digits and dashes, with no space or colon."
+        )
+    return name
 
 
 def redact(text: str, credentials: Mapping[str, object]) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from structjson.calling.climb import Climb
@@ -17,6 +18,7 @@ from structjson.calling.steps import Exchange, Leg, Send, Wait
 from structjson.calling.tracing import Trace, start_trace
 from structjson.errors import (
     ConfigError,
+    InvalidError,
     NoJSONError,
     ParseError,
     ProviderError,
@@ -24,7 +26,7 @@ from structjson.errors import (
     StructJSONError,
     TruncatedError,
 )
-from structjson.providers import Failure, Prompt, Reply, Request, explain_reply
+from structjson.providers import Failure, Prompt, Reply, Request, explain_reply, failed_reply
 from structjson.records import Attempt, Parsed, Usage
 from structjson.targets import Target
 
@@ -100,14 +102,17 @@ class Ladder(Generic[T]):
     def _ask(self, leg: Leg, climb: Climb, trace: Trace) -> Steps[Result[T] | None]:
         while (yield from self._rest(leg, climb.wait)):
             request = climb.request
-            exchange = yield Send(leg, request, self._left, trace.begin(leg, request))
+            step = Send(leg, request, self._left, trace.begin(leg, request))
+            exchange = yield step
             self._left -= exchange.seconds
             reply, outcome = self._judge(exchange, request)
-            self._record(leg, request, reply, outcome, exchange.seconds, trace)
             if isinstance(outcome, Parsed):
+                self._record(leg, request, reply, None, exchange.seconds, trace)
                 climb.succeeded()
                 return self._result(outcome)
-            self._error = outcome
+            shown, self._error = self._without_keys(step, replace(exchange, reply=reply), outcome)
+            self._record(leg, request, shown, self._error, exchange.seconds, trace)
+            # The model gets its own words back, or it might copy "[redacted]" into its answer.
             if not climb.go_on(reply, outcome, self.patient):
                 break
         return None
@@ -130,7 +135,7 @@ class Ladder(Generic[T]):
     def _judge(self, exchange: Exchange, request: Request) -> tuple[Reply, Parsed[T] | StructJSONError]:
         reply = exchange.reply
         if reply.failure and reply.failure.generation is not None:
-            reply = Reply(reply.failure.generation, usage=reply.usage)
+            reply = failed_reply(reply.failure, reply.usage)
         if exchange.error:
             return reply, exchange.error
         try:
@@ -144,10 +149,23 @@ class Ladder(Generic[T]):
             outcome.__cause__ = exchange.cause
         return reply, outcome
 
+    def _without_keys(
+        self, step: Send, exchange: Exchange, error: StructJSONError
+    ) -> tuple[Reply, StructJSONError]:
+        """A failed reply that repeats a key is judged again without it, since errors quote parts of it."""
+        reply, redact = exchange.reply, step.leg.link.redact
+        failure = reply.failure and replace(reply.failure, message=redact(reply.failure.message, step))
+        hidden = reply._replace(text=redact(reply.text, step), failure=failure)
+        if hidden == reply:
+            return reply, error
+        _, again = self._judge(replace(exchange, reply=hidden, error=None), step.request)
+        if isinstance(again, Parsed):
+            again = InvalidError("The reply has your key where it does not fit; ask again.", text=hidden.text)
+        return hidden, again
+
     def _record(
-        self, leg: Leg, request: Request, reply: Reply, outcome: object, seconds: float, trace: Trace
+        self, leg: Leg, request: Request, reply: Reply, error: Exception | None, seconds: float, trace: Trace
     ) -> None:
-        error = outcome if isinstance(outcome, Exception) else None
         attempt = Attempt(
             leg.route.model, request.mode, reply.text, error, reply.usage, seconds, request.notes
         )

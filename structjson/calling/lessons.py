@@ -56,9 +56,15 @@ class Lessons:
 
     def __init__(self) -> None:
         self.unusable: Memory[bool] = Memory()
-        self.ignored_once: Memory[bool] = Memory()
+        self.failed_once: Memory[bool] = Memory()
         self.tweaks: Memory[frozenset[str]] = Memory()
         self._pauses: Memory[Pause] = Memory()
+
+    def failed_twice(self, key: Hashable) -> bool:
+        """Note a failure that may be a stray. Only a second, with no success between, is a lesson."""
+        twice = self.failed_once.recall(key)
+        self.failed_once.keep(key, True)
+        return bool(twice)
 
     def pause(self, model: str, seconds: float) -> None:
         pause = self.pause_of(model)

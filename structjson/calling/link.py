@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import warnings
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -64,6 +65,16 @@ class Link:
         if not isinstance(_behind_proxy(sdk), kind):
             raise ConfigError(f"Here openai= takes an {kind.__name__} object, not {type(sdk).__name__}.")
         return cls(sdk, matrix.host(provider, str(sdk.base_url)), asynchronous)
+
+    @contextmanager
+    def diverted(self, sdk: Any) -> Iterator[None]:
+        """Send through another SDK client for a while. What is learned or closed meanwhile is forgotten."""
+        before = self.sdk, self._address, self.lessons, self._closed, self._by_loop
+        self.sdk, self._address, self.lessons, self._by_loop = _sending_once(sdk), None, Lessons(), {}
+        try:
+            yield
+        finally:
+            self.sdk, self._address, self.lessons, self._closed, self._by_loop = before
 
     def close(self) -> None:
         self._closed = True

@@ -6,24 +6,26 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-import jiter
-
-from structjson.calling.keys import redact_json
+from structjson.calling.sse import Frame
 from structjson.calling.steps import Exchange, Send
 from structjson.errors import LimitError
 from structjson.parsing import Event, Restart, StreamParser, Thinking
-from structjson.providers import ChunkReader, Failure, Reply, read_response
+from structjson.providers import ChunkReader, Failure, Reply, classify, decoded, read_response
 from structjson.targets import Target
 
 
 def whole_reply(body: object, step: Send) -> Reply:
-    in_reasoning = step.leg.route.support.answer_in_reasoning
-    reply = read_response(body, answer_in_reasoning=in_reasoning)
+    in_reasoning, tool = step.leg.route.support.answer_in_reasoning, step.request.tool
+    reply = read_response(body, answer_in_reasoning=in_reasoning, tool=tool)
     if reply.failure and isinstance(body, bytes):
         # Read again, since a message that was shortened first might keep half of a key.
-        hidden = step.leg.link.redact(body.decode(errors="replace"), step)
-        return read_response(hidden, answer_in_reasoning=in_reasoning)
+        return read_response(_without_keys(body, step), answer_in_reasoning=in_reasoning, tool=tool)
     return reply
+
+
+def _without_keys(data: bytes, step: Send) -> bytes:
+    """Bytes that are not UTF-8 stay as they are: replacing them would make a broken reply look good."""
+    return step.leg.link.redact(data.decode(errors="surrogateescape"), step).encode(errors="surrogateescape")
 
 
 class Listener:
@@ -35,48 +37,47 @@ class Listener:
         self._start = monotonic()
         self._new_parser = partial(StreamParser, target, context=context, rewrite=step.request.rewrite)
         self._parser = self._new_parser()
-        self._reader = ChunkReader(answer_in_reasoning=step.leg.route.support.answer_in_reasoning)
+        self._reader = ChunkReader(
+            answer_in_reasoning=step.leg.route.support.answer_in_reasoning, tool=step.request.tool
+        )
         self._whole: Reply | None = None
         self._broken: tuple[Failure, Exception | None] | None = None
         self._limit: LimitError | None = None
 
     def hear(self, chunk: Any) -> list[Event]:
-        """Takes an event's data, an SDK chunk, or the bytes of a reply that was not streamed."""
+        """Takes an event, an SDK chunk, or the bytes of a reply that was not streamed."""
         if isinstance(chunk, bytes):
             self._whole = whole_reply(chunk, self.step)
             return [Thinking(self._whole.reasoning)] if self._whole.reasoning else []
-        reasoning, text = self._read(
-            chunk if isinstance(chunk, str) else chunk.model_dump_json(warnings=False)
-        )
+        frame = chunk if isinstance(chunk, Frame) else Frame(chunk.model_dump_json(warnings=False).encode())
+        reasoning, text = self._read(frame)
         events = self._feed(text) if text else []
         return [Thinking(reasoning), *events] if reasoning else events
 
-    def _read(self, data: str) -> tuple[str, str]:
-        try:
-            chunk = jiter.from_json(data.encode())
-        except ValueError:
-            chunk = None
-        if not isinstance(chunk, dict):
-            self._hear_other(data.strip())
-            return "", ""
-        deltas = self._reader.feed(chunk)
-        if self._reader.failure:
-            self._hear_error(chunk)
+    def _read(self, frame: Frame) -> tuple[str, str]:
+        chunk, deltas = decoded(frame.data), ("", "")
+        if isinstance(chunk, dict):
+            deltas = self._reader.feed(chunk)
+        if frame.is_error or self._reader.failure:
+            self._hear_error(decoded(_without_keys(frame.data, self.step)))
+        elif not isinstance(chunk, dict):
+            self._hear_other(frame.data.strip())
         return deltas
 
-    def _hear_other(self, data: str) -> None:
-        if data == "[DONE]":
+    def _hear_other(self, data: bytes) -> None:
+        if data == b"[DONE]":
             self.done = True
             if not self._reader.ended:  # Some hosts name no finish reason.
                 self._reader.feed({"choices": [{"finish_reason": "stop"}]})
         elif data:
             # Skipping it could leave a hole in a string or a list, and the rest would still be valid.
-            self.break_off(Failure("bad_response", "the stream held an event that is not JSON"))
+            self.break_off(Failure("bad_response", "the stream held an event that is not JSON in UTF-8"))
 
-    def _hear_error(self, chunk: dict[str, Any]) -> None:
+    def _hear_error(self, chunk: Any) -> None:
         again = ChunkReader()
-        again.feed(redact_json(chunk, partial(self.step.leg.link.redact, send=self.step)))
-        self._reader.failure = again.failure or self._reader.failure
+        if isinstance(chunk, dict):
+            again.feed(chunk)
+        self._reader.failure = again.failure or classify(None, chunk)
         self.done = True
 
     def _feed(self, text: str) -> list[Event]:

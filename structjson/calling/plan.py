@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from structjson.calling.keys import check_header
+from structjson.calling.keys import check_header, check_header_name
 from structjson.calling.ladder import Ladder
 from structjson.calling.run import Run
 from structjson.calling.steps import Leg
@@ -64,7 +64,7 @@ class Plan:
         if self._task:
             options = replace(options, instructions=f"{options.instructions or ''}\n\n{self._task}".lstrip())
         headers = {
-            name: check_header(f"The header {name!r}", value)
+            check_header_name(name): check_header(f"The header {name!r}", value)
             for name, value in (given["headers"] or {}).items()
         }
         observers = (given["on_attempt"],) if given["on_attempt"] else ()

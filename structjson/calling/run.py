@@ -23,6 +23,9 @@ T = TypeVar("T")
 
 # What would befall every other prompt as well.
 _FATAL = frozenset({"auth", "quota", "model_not_found"})
+# Under any other status, the words may quote the prompt or come from a firewall that dislikes it.
+_SURELY_FATAL = (401, 402)
+_MOST_FATAL_IN_A_ROW = 5
 # How many windows of prompts may be taken up while an earlier one is unfinished.
 _READ_AHEAD = 8
 # A reply that took more than this share of its time may have stood in the host's queue.
@@ -52,7 +55,8 @@ class Run(Generic[T]):
         self._resting: list[Job[T]] = []
         self._ready: list[tuple[Job[T], Send]] = []
         self._finished: dict[int, Outcome[T]] = {}
-        self._taken = self._given = 0
+        self._held: dict[int, Outcome[T]] = {}
+        self._taken = self._given = self._fatal_in_a_row = 0
         self._served = self._stopped = False
         self._error: Exception | None = None
 
@@ -113,7 +117,8 @@ class Run(Generic[T]):
             return self._fail(job, answer)
         failure = answer.reply.failure
         if failure is None:
-            self._served = True
+            self._served, self._fatal_in_a_row = True, 0
+            self._release()
             if not self._window.limits_rate:  # Then it was short of room, and has just made some.
                 step.leg.link.lessons.resume(step.leg.route.model)
             self._window.served(quickly=answer.seconds < step.timeout * _SLOW)
@@ -140,16 +145,32 @@ class Run(Generic[T]):
     def _fail(self, job: Job[T], error: Exception) -> None:
         if not isinstance(error, StructJSONError):
             return self.stop(error)
-        if error.attempts and all(_is_fatal(attempt.error) for attempt in error.attempts):
+        fatal = bool(error.attempts) and all(_is_fatal(attempt.error) for attempt in error.attempts)
+        self._fatal_in_a_row += fatal
+        if fatal and self._befalls_all(error):
             error.add_note("The run stopped here, since every other prompt would fail in the same way.")
             self.stop(error)
-            if not self._ordered:
-                return None
         text = next((attempt.text for attempt in reversed(error.attempts) if attempt.text), "")
-        self._finished[job.position] = Outcome(job.id, error=error, usage=error.usage, text=text)
+        place = self._held if fatal and not self._ordered else self._finished
+        place[job.position] = Outcome(job.id, error=error, usage=error.usage, text=text)
         return None
 
+    def _befalls_all(self, error: StructJSONError) -> bool:
+        return (
+            getattr(error, "status", None) in _SURELY_FATAL
+            or self._fatal_in_a_row >= _MOST_FATAL_IN_A_ROW
+            or not (self._served or self._flying or self._resting)
+        )
+
+    def _release(self) -> None:
+        """Failures that turned out to be their prompts' own. Those that end the run are no outcomes."""
+        if self._held and self._error is None:
+            self._finished |= self._held
+            self._held.clear()
+
     def outcomes(self) -> Iterator[Outcome[T]]:
+        if self.over:
+            self._release()
         while self._finished:
             position = self._given if self._ordered else next(iter(self._finished))
             if position not in self._finished:

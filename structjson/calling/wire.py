@@ -15,12 +15,10 @@ import openai
 
 from structjson.calling.failures import WIRE_ERRORS, diagnose
 from structjson.calling.listener import Listener, whole_reply
+from structjson.calling.sse import FrameReader
 from structjson.calling.steps import Exchange, Send
 from structjson.parsing import Event
 from structjson.providers import Reply
-
-# The last event of a Responses stream repeats the whole reply.
-_MAX_EVENT_BYTES = 1 << 28
 
 
 def send(step: Send) -> Exchange:
@@ -90,7 +88,7 @@ async def alisten(listener: Listener) -> AsyncGenerator[Event, None]:
 
 
 def _chunks(stream: Any, deadline: float) -> Generator[object, None, None]:
-    """Each event's data as text, or the body as bytes if the host does not stream.
+    """Each event as a `Frame`, or the body as bytes if the host does not stream.
 
     The SDK would build a model for each chunk and hide `[DONE]`. But a stream that a tracing tool has
     wrapped is read through its wrapper, or the tool would miss the reply.
@@ -103,8 +101,9 @@ def _chunks(stream: Any, deadline: float) -> Generator[object, None, None]:
         if _is_whole(stream.response):
             yield b"".join(body)
         else:
-            for event in _events(body, stream.response):
-                yield event.data
+            frames = FrameReader()
+            for part in body:
+                yield from frames.feed(part)
 
 
 async def _achunks(stream: Any, deadline: float) -> AsyncGenerator[object, None]:
@@ -119,19 +118,14 @@ async def _achunks(stream: Any, deadline: float) -> AsyncGenerator[object, None]
         if _is_whole(stream.response):
             yield b"".join([part async for part in body])
         else:
-            async for event in _events(body, stream.response):
-                yield event.data
+            frames = FrameReader()
+            async for part in body:
+                for frame in frames.feed(part):
+                    yield frame
 
 
 def _is_whole(response: httpx2.Response) -> bool:
     return response.headers.get("content-type", "").partition(";")[0].strip().endswith(("/json", "/html"))
-
-
-def _events(body: Any, response: httpx2.Response) -> httpx2.EventSource:
-    headers = {"content-type": "text/event-stream"}
-    return httpx2.EventSource(
-        httpx2.Response(200, headers=headers, content=body, request=response.request), _MAX_EVENT_BYTES
-    )
 
 
 def _body(response: httpx2.Response, deadline: float) -> Generator[bytes, None, None]:

@@ -41,6 +41,7 @@ _CAUSES_AND_REMEDIES: dict[Reason, tuple[str, str]] = {
     "param_unsupported": ("The host refused a field of the request", "Change or remove that option."),
     "bad_request": ("The host refused the request", "Check the options and the messages."),
     "bad_generation": ("The host rejected the model's own answer", "Try again, or use another mode."),
+    "tool_call": ("The model gave no answer, but called your tool", "Leave that tool out of params."),
     "refusal": ("The model or a content filter declined", "Change the input."),
     "other": ("The request failed", "Check base_url, the model's name and the messages."),
 }
@@ -50,6 +51,9 @@ _CODE_KEYS = ("code", "status_code", "status", "type")
 # These echo the request or the model's text, whose words say nothing about the failure.
 _ECHOES = frozenset({"input", "failed_generation", "flagged_input", "request"})
 _ECHO_IN_TEXT = re.compile(r"""['"]input['"]: .*|(?<=parse input at pos).*""", re.DOTALL)
+_TOKEN_LIMIT = re.compile(
+    r"max\w*[ _](?:\w+[ _])?tokens (?:\w+ )?(?:reached|exceeded)|token limit", re.IGNORECASE
+)
 _DELAY = re.compile(
     r"(?:retry|try again)(?: in| after)\W{1,3}((?:[\d.]+ ?(?:ms|[hms])[a-z]*)+)", re.IGNORECASE
 )
@@ -71,6 +75,11 @@ class Failure:
     @property
     def transient(self) -> bool:
         return self.reason in _TRANSIENT
+
+    @property
+    def at_token_limit(self) -> bool:
+        """Whether the generation was cut off. Groq may say so in the generation's place."""
+        return bool(_TOKEN_LIMIT.search(self.message) or _TOKEN_LIMIT.match(self.generation or ""))
 
     def error(self) -> ProviderError | RefusalError:
         cause, remedy = _CAUSES_AND_REMEDIES[self.reason]

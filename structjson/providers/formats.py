@@ -37,6 +37,7 @@ class Format:
     fields: Mapping[str, Any]
     instruction: str
     rewrite: Rewrite
+    tool: str = ""
 
 
 @lru_cache(maxsize=_CACHED_FORMATS)
@@ -65,7 +66,8 @@ def format_for(
         fields = _tool(name, sent, strict, tool_choice, api)
     else:
         fields = _response_format({"type": mode, "name": name, "strict": True, "schema": sent}, api)
-    return Format(fields, wording.instruction(None if shows_schema else asked), _rewrite(target, key, sent))
+    instruction = wording.instruction(None if shows_schema else asked)
+    return Format(fields, instruction, _rewrite(target, key, sent), name if mode == "tool" else "")
 
 
 def _response_format(flat: Schema, api: Api) -> dict[str, Any]:

@@ -124,7 +124,20 @@ class Matrix:
                 raise ConfigError(f"The matrix file {source} has an unknown host at 'hosts.{name}.like'.")
             known = hosts.pop(name.lower(), None) or Host(name.lower())
             hosts[known.name] = _extended_host(known, like or known, entry, source)
+            for number, row in enumerate(entry.rows):
+                if not _allows_its_default(hosts[known.name], row):
+                    place = f"'hosts.{name}.rows[{number}].default_effort'"
+                    raise ConfigError(
+                        f"The matrix file {source} has a mistake at {place}: It is not in efforts."
+                    )
         return Matrix(hosts)
+
+
+def _allows_its_default(host: Host, row: Row) -> bool:
+    if row.default_effort is None:
+        return True
+    efforts = row.efforts or host._traits(row.models[0], row.thinking).get("efforts")
+    return efforts is None or row.default_effort in efforts
 
 
 def _extended_host(known: Host, like: Host, entry: HostEntry, source: str) -> Host:

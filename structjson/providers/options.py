@@ -80,12 +80,16 @@ class Options:
             **(self.params or {}),
         }
         for switch in _THINKING_SWITCHES:
-            value: Any = given
-            for key in switch.split("."):
-                value = value.get(key) if isinstance(value, Mapping) else None
-            if value is not None:
+            if (value := field_at(given, switch)) is not None:
                 return value not in _OFF
         return None
+
+
+def field_at(fields: Any, path: str) -> Any:
+    """The value at a dotted path, or None."""
+    for key in path.split("."):
+        fields = fields.get(key) if isinstance(fields, Mapping) else None
+    return fields
 
 
 def _require(condition: bool, message: str) -> None:

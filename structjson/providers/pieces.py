@@ -5,34 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from structjson.parsing import split_reasoning
+from structjson.errors import ParseError
+from structjson.parsing import explain, split_reasoning
+from structjson.providers.endings import ending_of
 from structjson.providers.envelope import source_of
 from structjson.providers.failures import Failure, classify
+from structjson.providers.usage import NO_USAGE
 from structjson.records import Usage
 
 Json = Mapping[str, Any]
 
-_NO_USAGE = Usage()
-_CUT_OFF = frozenset(
-    {"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
-    | {"incomplete", "pause_turn"}
-)
-_FILTERED = frozenset(
-    {
-        "content_filter",
-        "refusal",
-        "sensitive",
-        "safety",
-        "recitation",
-        "blocklist",
-        "prohibited_content",
-        "spii",
-    }
-)
-_BROKEN = frozenset(
-    {"error", "network_error", "insufficient_system_resource", "abort", "failed", "cancelled"}
-)
-_UNFINISHED = frozenset({"queued", "in_progress"})
+# What some hosts fill an error object with when all is well.
+_ALL_WELL = frozenset({"0", "200", "ok", "success"})
 
 
 class Reply(NamedTuple):
@@ -41,25 +25,38 @@ class Reply(NamedTuple):
     text: str
     reasoning: str | None = None
     cut_off: bool = False
-    usage: Usage = _NO_USAGE
+    usage: Usage = NO_USAGE
     failure: Failure | None = None
 
 
 class Pieces:
-    """What a reply is made of, gathered from a whole response or from a stream."""
+    """What a reply is made of, gathered from a whole response or from a stream.
 
-    __slots__ = ("calls", "closed_by_host", "reasoning", "refusal", "text")
+    `tool` is the only tool whose call is an answer: "" for none, None for any.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("calls", "closed_by_host", "other_tool", "reasoning", "refusal", "text", "tool")
+
+    def __init__(self, tool: str | None) -> None:
+        self.tool = tool
+        self.other_tool = ""
         self.text: list[str] = []
         self.reasoning: list[str] = []
         self.refusal: list[str] = []
         self.calls: list[str] = []
         self.closed_by_host = False
 
-    def add_call(self, arguments: Any) -> None:
-        self.calls.append(json_text(arguments))
-        self.closed_by_host = isinstance(arguments, dict)
+    def takes_call(self, name: object) -> bool:
+        if self.tool is None or (name and name == self.tool):
+            return True
+        self.other_tool = str(name or "one with no name")
+        return False
+
+    def add_call(self, call: Json) -> None:
+        if self.takes_call(call.get("name")):
+            arguments = call.get("arguments", call.get("input", call.get("args")))
+            self.calls.append(json_text(arguments))
+            self.closed_by_host = isinstance(arguments, dict)
 
     def add_message(self, message: Json) -> None:
         """A chat message or a delta of one, without its tool calls."""
@@ -91,9 +88,9 @@ class Pieces:
             elif kind == "refusal":
                 self.refusal.append(str(part.get("refusal")))
             elif kind in ("tool_use", "function_call"):
-                self.add_call(part.get("arguments") or part.get("input"))
-            elif isinstance(part, dict) and part.get("functionCall"):
-                self.add_call(part["functionCall"].get("args"))
+                self.add_call(part)
+            elif isinstance(part, dict) and (call := part.get("functionCall") or part.get("function_call")):
+                self.add_call(call)
             elif kind in ("text", "output_text"):
                 self.text.append(_text_of(part))
 
@@ -109,17 +106,34 @@ class Pieces:
         # Several calls are several answers: the parser finds them equal, ambiguous, or items of a list.
         if self.calls and (arguments := "\n".join(self.calls)).strip():
             text, reasoning = arguments, reasoning or split_reasoning(text)[0] or ""
-        ending = str(getattr(finish, "value", finish)).lower()
-        if self.closed_by_host and ending in _CUT_OFF:
+        ending = "normal" if finish == "stop" else ending_of(finish)
+        cut_off, failure = ending == "cut_off", None
+        if self.closed_by_host and cut_off:
             text = text.removesuffix("}")  # Arguments that come as an object look whole even when cut off.
-        failure = None
-        if self.refusal or ending in _FILTERED:
+        if self.refusal or ending == "filtered":
             failure = Failure("refusal", "".join(self.refusal) or f"the reply ended with {finish}")
-        elif ending in _BROKEN or ending in _UNFINISHED:
-            failure = Failure("server" if ending in _BROKEN else "other", f"the reply's state is {finish}")
-        elif answer_in_reasoning and ending not in _CUT_OFF and not text.strip():
+        elif ending in ("broken", "unfinished"):
+            failure = Failure("server" if ending == "broken" else "other", f"the reply's state is {finish}")
+        elif self.other_tool and not split_reasoning(text)[1].strip():
+            failure = Failure("tool_call", self.other_tool)
+        elif answer_in_reasoning and not cut_off and not text.strip() and _is_one_value(reasoning):
             text, reasoning = reasoning, ""
-        return Reply(text, reasoning or None, ending in _CUT_OFF, usage, failure)
+        return Reply(text, reasoning or None, cut_off, usage, failure)
+
+
+def _is_one_value(reasoning: str) -> bool:
+    """With words around it, a value in the reasoning is a draft."""
+    try:
+        return not any(repair.kind in ("prose", "other_json") for repair in explain(reasoning).repairs)
+    except ParseError:
+        return False
+
+
+def failed_reply(failure: Failure, usage: Usage = NO_USAGE) -> Reply:
+    """Where the host rejected the model's own text, that text is the reply: it may be one we can mend."""
+    if failure.generation is None:
+        return Reply("", usage=usage, failure=failure)
+    return Reply(failure.generation, cut_off=failure.at_token_limit, usage=usage)
 
 
 def json_text(value: Any) -> str:
@@ -139,33 +153,14 @@ def _text_of(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
-def usage_of(body: Json) -> Usage:
-    usage = body.get("usage") or body.get("usageMetadata")
-    try:
-        return _counted(usage) if usage else _NO_USAGE
-    except (ArithmeticError, AttributeError, TypeError, ValueError):
-        return _NO_USAGE  # An odd count must not cost the answer.
-
-
-def _counted(usage: Json) -> Usage:
-    get = usage.get
-    read = get("cache_read_input_tokens") or 0
-    prompt = (get("prompt_tokens") or get("promptTokenCount")) or (
-        (get("input_tokens") or 0) + read + (get("cache_creation_input_tokens") or 0)
-    )
-    completion = get("completion_tokens") or get("output_tokens") or get("candidatesTokenCount") or 0
-    # Gemini and xAI leave reasoning out of the completion tokens, but not out of the total.
-    hidden = max(0, (get("total_tokens") or get("totalTokenCount") or 0) - prompt - completion)
-    spent = get("completion_tokens_details") or get("output_tokens_details") or {}
-    given = get("prompt_tokens_details") or get("input_tokens_details") or {}
-    reasoning = spent.get("reasoning_tokens") or get("reasoning_tokens") or get("thoughtsTokenCount")
-    cached = given.get("cached_tokens") or get("prompt_cache_hit_tokens") or get("cachedContentTokenCount")
-    return Usage(int(prompt), int(completion + hidden), int(reasoning or hidden), int(cached or read))
+def is_error(error: Any) -> bool:
+    parts = error.values() if isinstance(error, dict) else (error,)
+    return any(part and str(part).lower() not in _ALL_WELL for part in parts)
 
 
 def error_in(body: Json) -> Failure | None:
     """The error that a body or a chunk carries, whatever its HTTP status was."""
-    if error := body.get("error"):
+    if (error := body.get("error")) and is_error(error):
         return classify(None, body if isinstance(error, str) and "choices" not in body else error)
     if (base := body.get("base_resp")) and base.get("status_code"):
         return classify(None, base)
@@ -175,4 +170,4 @@ def error_in(body: Json) -> Failure | None:
 def response_ending(response: Json) -> object:
     """The Responses API's counterpart of a finish reason."""
     reason = (response.get("incomplete_details") or {}).get("reason")
-    return reason if reason in _FILTERED else response.get("status")
+    return reason if ending_of(reason) == "filtered" else response.get("status")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from structjson.parsing import Pick, Rewrite, read_reply
 from structjson.providers.failures import Failure, classify, decoded
-from structjson.providers.pieces import Json, Pieces, Reply, error_in, json_text, response_ending, usage_of
+from structjson.providers.pieces import Json, Pieces, Reply, error_in, is_error, json_text, response_ending
+from structjson.providers.usage import usage_of
 from structjson.records import Parsed
 from structjson.targets import SchemaSpec, Target, compile_target
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_REPLY_KEYS = frozenset({"choices", "candidates", "promptFeedback", "base_resp", "stop_reason"})
+_REPLY_KEYS = frozenset(
+    {"choices", "candidates", "promptFeedback", "prompt_feedback", "base_resp", "stop_reason"}
+)
 
 
 def is_response(value: Json) -> bool:
@@ -31,12 +34,15 @@ def is_response(value: Json) -> bool:
     )
 
 
-def read_response(response: object, *, answer_in_reasoning: bool = False) -> Reply:
-    """Read a dict, an SDK object or a raw body. Whatever is not an answer comes back as `.failure`."""
+def read_response(response: object, *, answer_in_reasoning: bool = False, tool: str | None = None) -> Reply:
+    """Read a dict, an SDK object or a raw body. Whatever is not an answer comes back as `.failure`.
+
+    `tool` is that of the `Request`, where it is known.
+    """
     body = response if type(response) is dict else _plain(response)
     if not isinstance(body, dict):
         return Reply("", failure=_not_a_reply(body))
-    usage, pieces = usage_of(body), Pieces()
+    usage, pieces = usage_of(body), Pieces(tool)
     try:
         ending = error_in(body) or _gather(body, pieces)
     except (AttributeError, LookupError, TypeError):
@@ -56,6 +62,8 @@ def _plain(response: Any) -> Any:
 def _not_a_reply(body: Any) -> Failure:
     if isinstance(body, list) and body and isinstance(body[0], dict) and "error" in body[0]:
         return classify(None, body)
+    if isinstance(body, str) and body.startswith("{") and "\ufffd" in body:
+        return Failure("bad_response", "it is not JSON in UTF-8")
     if isinstance(body, str) and body.strip():
         return Failure("bad_response", classify(None, body).message)
     return Failure(
@@ -72,8 +80,9 @@ def _gather(body: Json, pieces: Pieces) -> object:
         return response_ending(body)
     if candidates := body.get("candidates"):
         pieces.add_parts((candidates[0].get("content") or {}).get("parts"))
-        return candidates[0].get("finishReason")
-    if blocked := (body.get("promptFeedback") or {}).get("blockReason"):
+        return candidates[0].get("finishReason") or candidates[0].get("finish_reason")
+    feedback = body.get("promptFeedback") or body.get("prompt_feedback") or {}
+    if blocked := feedback.get("blockReason") or feedback.get("block_reason"):
         return Failure("refusal", f"the prompt was blocked for {blocked}")
     if "role" in body or "stop_reason" in body:
         return _gather_choice({"message": body, "finish_reason": body.get("stop_reason")}, pieces)
@@ -90,12 +99,13 @@ def _gather_choice(choice: Json, pieces: Pieces) -> object:
     if message := choice.get("message"):
         pieces.add_message(message)
         for call in message.get("tool_calls") or ():
-            pieces.add_call((call.get("function") or {}).get("arguments"))
+            pieces.add_call(call.get("function") or {})
         if call := message.get("function_call"):
-            pieces.add_call(call.get("arguments"))
+            pieces.add_call(call)
     else:
         pieces.text.append(json_text(choice.get("text")))
-    return classify(None, choice["error"]) if choice.get("error") else choice.get("finish_reason")
+    error = choice.get("error")
+    return classify(None, error) if error and is_error(error) else choice.get("finish_reason")
 
 
 def explain_reply(

@@ -12,7 +12,7 @@ from structjson.providers.failures import Failure
 from structjson.providers.formats import Format, format_for
 from structjson.providers.matrix import Host
 from structjson.providers.messages import Prompt, conversation, prompt_field, with_feedback
-from structjson.providers.options import LIMIT_FIELDS, Options
+from structjson.providers.options import LIMIT_FIELDS, Options, field_at
 from structjson.providers.pieces import Reply
 from structjson.providers.tweaks import Leeway, arguments_of
 from structjson.records import Mode
@@ -34,13 +34,18 @@ _OTHER_LIMIT_FIELD = {"max_tokens": "max_completion_tokens", "max_completion_tok
 
 
 class Request(NamedTuple):
-    """`body` is new at its top level only; what lies deeper is shared and must not be changed."""
+    """`body` is new at its top level only; what lies deeper is shared and must not be changed.
+
+    Where the user sends tools, `tool` names ours, or is "" if there is none. Otherwise any call is the
+    answer, since hosts mangle names and some imitate a response format with a tool.
+    """
 
     body: dict[str, Any]
     mode: Mode
     rewrite: Rewrite
     notes: tuple[str, ...]
     tweaks: frozenset[str]
+    tool: str | None = None
 
 
 class Route:
@@ -65,15 +70,26 @@ class Route:
         self._leeway = Leeway(options, chosen, added, inherited)
 
     def _check_effort(self) -> None:
-        effort, allowed, reasoning = self.options.effort, self.support.efforts, self.options.reasoning
+        effort, reasoning = self.options.effort, self.options.reasoning
         if self._inherited and not self.support.can_think:
             self._leave_out({"reasoning_effort": self.options.reasoning_effort, "reasoning": reasoning}, None)
-        elif effort is not None and allowed is not None and effort not in allowed:
+        elif effort is not None and (obstacle := self._obstacle_to(effort)):
             if not self._inherited:
-                cause = f"{self.model} on {self.host.name} has no reasoning_effort {effort!r}"
-                remedy = f"use one of: {', '.join(allowed)}" if allowed else "leave the option unset"
-                raise ConfigError(f"{cause}; {remedy}.")
+                raise ConfigError(f"{self.model} on {self.host.name} {obstacle}.")
             self._leave_out({"reasoning_effort": effort}, _without_effort(reasoning))
+
+    def _obstacle_to(self, effort: str) -> str | None:
+        allowed, params = self.support.efforts, self.options.params or {}
+        if allowed is not None and effort not in allowed:
+            remedy = f"use one of: {', '.join(allowed)}" if allowed else "leave the option unset"
+            return f"has no reasoning_effort {effort!r}; {remedy}"
+        if effort in self.support.responses_only_efforts and self.options.api != "responses":
+            return f'takes reasoning_effort {effort!r} only with api="responses"'
+        budget = field_at(_merged(self._reasoning_fields(), params), self.support.budget_field)
+        limit = next((params[name] for name in LIMIT_FIELDS if name in params), self.options.max_tokens)
+        if isinstance(budget, int) and isinstance(limit, int) and budget >= limit:
+            return f"may think for {budget} tokens at reasoning_effort {effort!r}; set max_tokens above that"
+        return None
 
     def _leave_out(self, options: Mapping[str, object], kept: Mapping[str, Any] | None) -> None:
         self.options = replace(self.options, reasoning_effort=None, reasoning=kept)
@@ -136,6 +152,8 @@ class Route:
         messages = conversation(prompt, asked.instruction, self.options.instructions, takes_system)
         body = {"model": self.model, **prompt_field(messages, self.options.api), **asked.fields}
         body = _merged(body | self._own_fields(stream, room, tweaks), self._chosen)
+        if mode == "tool" and isinstance(theirs := self._chosen.get("tools"), list):
+            body["tools"] = theirs + asked.fields["tools"]
         left_out = [] if self.options.mode in (None, mode) else [f"mode={self.options.mode!r}"]
         for field in arguments_of("drop", tweaks):
             if field in body and self._leeway.may_drop(field):
@@ -146,7 +164,8 @@ class Route:
         notes = (
             f"{option} was left out: {self.model} cannot take it" for option in self._left_out + left_out
         )
-        return Request(body, mode, asked.rewrite, tuple(notes), tweaks)
+        tool = asked.tool if self._chosen.get("tools") or self._chosen.get("functions") else None
+        return Request(body, mode, asked.rewrite, tuple(notes), tweaks, tool)
 
     def _own_fields(self, stream: bool, room: int | None, tweaks: frozenset[str]) -> dict[str, Any]:
         fields: dict[str, Any] = {**self.support.extra_fields, **self._limit(room, tweaks)}
@@ -161,7 +180,7 @@ class Route:
         if limit is None:
             if api == "completions":
                 room = room or (_THINKING_COMPLETION_LIMIT if self.support.thinking else _COMPLETION_LIMIT)
-            limit = room and min([room, *map(int, arguments_of("cap", tweaks))])
+            limit = room and min([room, *map(int, arguments_of("cap", tweaks) + arguments_of("fit", tweaks))])
         if not limit or self._limit_in_params:
             return {}
         if api != "chat":
@@ -173,6 +192,11 @@ class Route:
         """The tweaks with which to send a refused request again, or None if no field of ours is to blame."""
         remedies = self._leeway.remedies(request.body, failure)
         return next((request.tweaks | {tweak} for tweak in remedies if tweak not in request.tweaks), None)
+
+    def last_resort(self, request: Request) -> frozenset[str] | None:
+        """The tweaks for a request that every mode has failed on, with no word of why."""
+        ours = "stream_options" in request.body and "stream_options" not in self._chosen
+        return request.tweaks | {"drop:stream_options"} if ours else None
 
     def more_room(self, reply: Reply) -> int | None:
         """The token limit for one more try after a cut-off, or None if the user set it or it cannot grow."""

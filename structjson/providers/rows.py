@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import json
 import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -12,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, St
 from structjson.errors import ConfigError
 from structjson.providers.addresses import origin_of
 from structjson.providers.dialects import DialectName
+from structjson.providers.options import PROMPT_FIELDS
 from structjson.providers.signs import Reason
 from structjson.records import Mode
 
@@ -21,12 +23,25 @@ Modes = Annotated[tuple[Mode, ...], Field(min_length=1)]
 ModesWithoutTools = Annotated[
     tuple[Literal["json_schema", "json_object", "prompt"], ...], Field(min_length=1)
 ]
-Fields = dict[str, JsonValue]
 
 
 def _checked_url(url: str) -> str:
     origin_of(url)
     return url
+
+
+def _checked_fields(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    for name, value in fields.items():
+        if name in ("model", "stream", *PROMPT_FIELDS.values()):
+            raise ValueError(f"{name!r} is set by the call itself")
+        try:
+            json.dumps(value, allow_nan=False)
+        except ValueError:
+            raise ValueError(f"{name!r} holds nan or inf, which JSON lacks") from None
+    return fields
+
+
+Fields = Annotated[dict[str, JsonValue], AfterValidator(_checked_fields)]
 
 
 class _Table(BaseModel):
@@ -62,10 +77,14 @@ class Traits(_Table):
     """If not, the model is not sent the reasoning options of the one that it stands in for."""
     efforts: tuple[str, ...] | None = None
     """The allowed values of `reasoning_effort`. Left out, any value is sent; empty, none is allowed."""
+    responses_only_efforts: tuple[str, ...] = Field(default=(), repr=False)
+    """Those of `efforts` that only /v1/responses takes."""
     default_effort: str | None = None
     """The effort that the host uses when none is sent."""
     effort_fields: dict[str, Fields] = Field(default={"other": {"reasoning_effort": "$effort"}}, repr=False)
     """The body fields for each effort, or for any `other`. `$effort` stands for the value."""
+    budget_field: str = Field(default="", repr=False)
+    """The dotted path of a thinking budget in the body, if it must be below the token limit."""
     limit_field: Literal["max_tokens", "max_completion_tokens"] = Field(default="max_tokens", repr=False)
     """The name of the token limit on /v1/chat/completions."""
     extra_fields: Fields = Field(default={}, repr=False)
@@ -146,4 +165,5 @@ def _validated(document: dict[str, Any], subject: str) -> MatrixFile:
     if key == "version":
         raise ConfigError(f"{subject} must begin with `version = {FORMAT_VERSION}`, the format that we read.")
     plainer = {"extra_forbidden": "There is no such key", "tuple_type": "Input should be a list"}
-    raise ConfigError(f"{subject} has a mistake at {key!r}: {plainer.get(mistake['type'], mistake['msg'])}.")
+    problem = plainer.get(mistake["type"], mistake["msg"]).removeprefix("Value error, ")
+    raise ConfigError(f"{subject} has a mistake at {key!r}: {problem}.")

@@ -23,6 +23,7 @@ Reason = Literal[
     "param_unsupported",
     "bad_request",
     "bad_generation",
+    "tool_call",
     "refusal",
     "other",
 ]
@@ -36,12 +37,13 @@ def _both(first: str, second: str) -> str:
     return rf"\A(?=.*?{first})(?=.*?{second})"
 
 
-# All signs read lower-case words in which `_` and `-` have become spaces.
+# All signs read lower-case words in which `_` and `-` have become spaces, and Chinese is simplified.
 _REFUSED = _any(
-    r"unsupported|\bnot\b|n't|\bcannot\b|\bno (?:longer|endpoints|support)|\bmust\b|\bshould\b|\bonly\b",
+    r"unsupported|\bnot\b|n't|\bcannot\b|\bmust\b|\bshould\b|\bonly\b",
+    r"\bno (?:longer|endpoints|(?:\w+ ){0,3}support)",
     r"invalid|unknown|unrecogni[sz]ed|unexpected|unavailable|deprecated|require|mandatory|forbidden",
     r"incompatible|disabled|illegal|reject|too (?:large|high|big)|exceed|out of range|maximum",
-    r"不支[持援]|[无無]效|不合法|非法|不允许|必须|有误|错误",
+    r"不支[持援]|无效|不合法|非法|不允许|必须|有误|错误",
 )
 _MODE = _any(
     r"response ?format|text\.format|json (?:mode|object|schema|output)|structured (?:output|response)",
@@ -60,7 +62,7 @@ _UNKNOWN_FIELD = _any(
 _JSON_WORD = _any(
     r"""(?:word|string|term) \W?json\b""",
     r"""(?:must|should|needs? to) (?:contain|include|mention) \W?json(?! ?schema| object)""",
-    r"""json\W? must (?:appear|be mentioned)|(?:包?含|出[现現]).{0,4}json|json.{0,3}字[样樣]""",
+    r"""json\W? must (?:appear|be mentioned)|(?:包?含|出现).{0,4}json|json.{0,3}字样""",
 )
 _SCHEMA = _any(
     r"(?:invalid|bad|malformed|not a valid|(?:compil|conver|pars|process)\w*) (?:\w+ ){0,3}schema",
@@ -77,36 +79,41 @@ _NO_CREDIT = _any(
     r"\b(?:out of|no|enough|more|any|all available) (?:\w+ )?(?:credits?|balance|funds)\b",
     r"(?:balance|quota) is not enough|budget (?:has been )?exceeded|exceeded (?:your )?current quota",
     r"billing (?:hard limit|limit|details)|spend(?:ing)? (?:limit|cap)|usage limit",
-    r"[余餘][额額]不足|[额額]度(?:不足|已用)|欠[费費]|充值",
+    r"(?:trial|plan|subscription) (?:\w+ ){0,2}(?:ended|expired)",
+    r"余额不足|额度(?:不足|已用)|欠费|充值",
 )
 _LONG_PERIOD = r"(?:per ?(?:day|month)|\b(?:daily|weekly|monthly|[tr]pd)\b)"
 _SHORT_PERIOD = r"(?:per ?(?:min|sec)|\b[tr]pm\b|\bqp[sm]\b|#token limit)"
 _CONTEXT = _any(
     r"context (?:length|window|size|limit)|max(?:imum)? (?:prompt|input|context|model|sequence) len",
     r"(?:prompt|input|request|messages?|conversation|payload|entity) (?:\w+ ){0,2}too (?:long|large)",
-    r"(?:input|prompt) (?:token count|length|tokens?)\b.{0,60}(?:exceed|should be|must be|longer)",
+    r"(?:input|prompt)s?\W{1,2}(?:token count|length|tokens?)\b.{0,60}(?:exceed|should be|must be|longer)",
     r"too many (?:input |prompt )?tokens|reduce the length|exceed\w* (?:\w+ ){0,3}token limit",
-    r"(?:上下文|输入|prompt).{0,12}(?:超|过长)",
+    r"(?:上下文|输入|prompt).{0,12}超|(?<!时间)[过太]长",
 )
 _FILTER = _any(
     r"content ?(?:filter|policy|management|moderation|exists risk|blocked)|data ?inspection|responsible ?ai",
     r"safety (?:system|filter|reason|setting|polic|guideline|check)|usage polic|\bflagged\b|high risk",
     r"inappropriate|(?:sensitive|unsafe|harmful|prohibited) (?:content|word|information)|new sensitive",
-    r"(?:blocked|rejected) (?:\w+ ){0,3}(?:safety|moderation|guardrail)|敏感|违规|不安全|内容审核",
+    r"(?:blocked|rejected) (?:\w+ ){0,3}(?:safety|moderation|guardrail)",
+    r"violat\w* (?:\w+ ){0,3}(?:terms|polic|guideline)|敏感|违[规禁法]|不安全|内容审核",
 )
-_KEY = r"(?:api ?key|credentials|(?:access|auth\w*|bearer) token)"
-_AUTH = _any(
+_KEY = r"(?:(?:api|secret) ?key|credentials|(?:access|auth\w*|bearer) token|authori[sz]ation header)"
+_BAD_KEY = _any(
     rf"\b(?:invalid|incorrect|missing|wrong|expired|bad|no|revoked) (?:x )?{_KEY}",
     rf"{_KEY} (?:\S+ ){{0,3}}(?:not valid|invalid|expired|missing|revoked|not found|incorrect|required)",
-    r"unauthori[sz]ed|unauthenticated|authentication|login fail|无效的?令牌|令牌.{0,6}(?:无效|过期)|鉴权失败",
+    r"\btoken (?:\w+ ){0,2}(?:expired|revoked)|无效的?(?:令牌|密钥)|(?:令牌|密钥).{0,6}(?:无效|过期)",
 )
+_AUTH = _any(_BAD_KEY, r"unauthori[sz]ed|unauthenticated|authentication|login fail|鉴权失败")
 _GONE = r"(?:not (?:be )?found|not exist|n't exist|decommissioned|retired)"
 _NO_MODEL = _any(
     rf"\b(?:models?|deployment)\b(?:(?!\. ).){{0,90}}{_GONE}|model names are",
     r"(?:invalid|unknown|unsupported|no such|not a valid) model\b(?! param)|deployment ?not ?found",
+    r"(?:不支[持援]|未知|无效)的模型(?!参数)",
     r"no endpoints found for|no available channel|模型.{0,40}不存在|无可用渠道",
 )
 _OVERLOAD = r"overload|capacity|\bbusy\b|high demand|temporarily unavailable|loading model|负载|繁忙"
+_OUTAGE = r"(?:service|system|server|check) (?:\w+ ){0,2}(?:unavailable|timed out|down\b)"
 _RATE = r"rate ?limit|too many (?:concurrent )?requests|throttl|resource exhausted|频率|并发|限流"
 
 _ANY = range(1000)
@@ -131,16 +138,18 @@ _RULES: tuple[tuple[Reason, range | tuple[int, ...], str], ...] = (
     # Early, because a model's name can hold any of the signs below.
     ("model_not_found", _ANY, rf"""\bmodel (?:[`'"][^`'"]+[`'"] )?(?:\w+ ){{0,2}}{_GONE}"""),
     ("needs_json_word", _REFUSING, _JSON_WORD),
+    ("overloaded", _ANY, _both(_FILTER, _OUTAGE)),
     ("refusal", _ANY, _FILTER),
     ("param_unsupported", _MALFORMED, r"max (?:completion |output )?tokens\W+ must be less"),
     ("context_too_long", _REFUSING, _CONTEXT),
     ("auth", _CLIENT, _AUTH),
+    ("auth", (500,), _BAD_KEY),
     ("param_unsupported", _MALFORMED, r"extra inputs.*response format\.(?!type|json schema)"),
     ("schema_rejected", _REFUSING, _SCHEMA),
     ("param_unsupported", _MALFORMED, r"parallel tool calls"),
     # The fault is in the caller's earlier turns, which no other mode would change.
     ("other", _CLIENT, r"thought signature|passed back|reasoning content is missing|tool call id"),
-    ("mode_unsupported", _REFUSING, _both(_MODE, _REFUSED)),
+    ("mode_unsupported", (*_REFUSING, 403), _both(_MODE, _REFUSED)),
     ("mode_unsupported", (404,), r"requested parameters"),
     ("model_not_found", _ANY, _NO_MODEL),
     ("model_not_found", (403, 404), _both(r"\bmodel\b", r"(?:not available|unavailable|access)")),
@@ -164,11 +173,16 @@ _BY_STATUS: dict[int, Reason] = {
     529: "overloaded",
 }
 _LINK = re.compile(r"https?://[^\s#]*")
+# The traditional forms of the characters in our signs.
+_PLAIN = str.maketrans(
+    "_-無許須誤錯調數結構輸現樣餘額費時間過長違規內審鑒權敗負載頻併發參",
+    "  无许须误错调数结构输现样余额费时间过长违规内审鉴权败负载频并发参",
+)
 
 
 def reason_for(status: int | None, words: str) -> Reason:
     """Without a status, as inside a 200 or a stream, words decide alone, and none means a server fault."""
-    plain = " ".join(re.sub(r"[_-]", " ", _LINK.sub(" ", words.lower())).split())
+    plain = " ".join(_LINK.sub(" ", words.lower()).translate(_PLAIN).split())
     for reason, statuses, sign in _RULES:
         if (status or 400) in statuses and re.search(sign, plain):
             return reason

@@ -34,9 +34,9 @@ def matrix_table(
 
 def _line(host: Host, row: Row) -> tuple[str, ...]:
     found = host.support(row.models[0], _OPTIONS_BY_THINKING[row.thinking])
-    efforts = [
-        f"{effort} (default)" if effort == found.default_effort else effort for effort in found.efforts or ()
-    ]
+    remarks = dict.fromkeys(found.responses_only_efforts, " (Responses only)")
+    remarks[found.default_effort or ""] = " (default)"
+    efforts = [effort + remarks.get(effort, "") for effort in found.efforts or ()]
     allowed = "unchecked" if found.efforts is None else ", ".join(efforts) or "takes none"
     return (
         host.name,

@@ -1,7 +1,8 @@
 """Which change to a refused request could help, told from the fields that the refusal names.
 
 A tweak is a string, so that callers can remember it: `drop:FIELD`, `off:FIELD` (send it as false),
-`cap:TOKENS` (the most for a limit of ours), `swap_limit` (use its other name) or `fold_system`.
+`cap:TOKENS` (the most for a limit of ours), `fit:TOKENS` (the same, beside this one prompt), `swap_limit`
+(use its other name) or `fold_system`.
 """
 
 from __future__ import annotations
@@ -25,6 +26,11 @@ def arguments_of(kind: str, tweaks: frozenset[str]) -> list[str]:
     return sorted(tweak.removeprefix(f"{kind}:") for tweak in tweaks if tweak.startswith(f"{kind}:"))
 
 
+def lasting(tweaks: frozenset[str]) -> frozenset[str]:
+    """Those that hold for other prompts too."""
+    return frozenset(tweak for tweak in tweaks if not tweak.startswith("fit:"))
+
+
 @dataclass(frozen=True, slots=True)
 class Leeway:
     """What may change in a route's requests: `chosen` fields are the user's, `added` ones are ours."""
@@ -44,8 +50,10 @@ class Leeway:
         if failure.reason == "context_too_long":
             # Some hosts count the limit against the context, so a limit of ours can be the cause.
             for field in limits:
-                if field not in self.chosen and body[field] > _SMALLEST_LIMIT and str(body[field]) in words:
-                    yield f"cap:{max(body[field] // 4, _SMALLEST_LIMIT)}"
+                # On the other endpoints we set one only after a cut-off, so the prompt is known to fit.
+                blamed = self.options.api != "completions" or str(body[field]) in words
+                if blamed and field not in self.chosen and body[field] > _SMALLEST_LIMIT:
+                    yield f"fit:{max(body[field] // 4, _SMALLEST_LIMIT)}"
         elif failure.reason in ("param_unsupported", "bad_request"):
             if limits and any(_is_named(name, words) for name in LIMIT_FIELDS):
                 yield from self._for_limit(limits[0], body[limits[0]], words)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import threading
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import httpx2
 from pydantic import TypeAdapter, ValidationError
@@ -83,6 +83,15 @@ class FakeGateway:
 
         http_client = httpx2.AsyncClient(transport=self.transport)
         return AsyncOpenAI(base_url=base_url, api_key=KEY, http_client=http_client)
+
+    @contextmanager
+    def intercept(self, client: Client | AsyncClient) -> Iterator[Self]:
+        """In a `with` block, answer for a client, its copies, its decorated functions and its fallbacks."""
+        with ExitStack() as stack:
+            for link in {leg.link for leg in client._plan.legs}:
+                sdk = (self.async_openai if link.asynchronous else self.openai)(str(link.url))
+                stack.enter_context(link.diverted(sdk))
+            yield self
 
     def serve(self) -> AbstractContextManager[str]:
         """Listen on a free loopback port for the length of a `with` block, which gets the base URL."""

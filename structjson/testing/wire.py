@@ -41,7 +41,7 @@ def play_failure(failure: Failure) -> Playback:
         if failure.headers is None:
             headers["retry-after-ms"] = "0"
     headers.setdefault("content-type", "text/html" if isinstance(body, str) else "application/json")
-    return Playback(failure.status, headers, [_text(body).encode()])
+    return Playback(failure.status, headers, [body if isinstance(body, bytes) else _text(body).encode()])
 
 
 def play_turn(turn: Turn) -> Playback:

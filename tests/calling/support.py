@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -23,6 +24,21 @@ NO_WAIT = {"retry-after-ms": "0"}
 
 def refusal(message, status=400, headers=NO_WAIT):
     return Failure(status, {"error": {"message": message}}, headers)
+
+
+def sse(*events):
+    """A stream of these events. One given as bytes goes out as it is."""
+    return Failure(200, b"".join(map(_frame, events)), {"content-type": "text/event-stream"})
+
+
+def _frame(event):
+    if isinstance(event, bytes):
+        return event
+    return f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+
+
+def delta(text=None, finish=None, **fields):
+    return {"choices": [{"delta": {"content": text, **fields}, "finish_reason": finish}]}
 
 
 MODE_REFUSED = refusal("This response_format type is unavailable now")

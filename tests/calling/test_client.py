@@ -10,7 +10,7 @@ from pydantic import BaseModel, field_validator
 
 from structjson import AsyncClient, Client, ConfigError, Outcome, StructJSONError
 from structjson.testing import MODELS, FakeGateway, Reply
-from tests.calling.support import GOOD, PARIS, City, settle
+from tests.calling.support import GOOD, PARIS, City, refusal, settle
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -174,3 +174,28 @@ def test_only_making_a_client_imports_openai():
         assert "openai" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "remedy"),
+    [
+        ("claude-haiku-4-5", {"reasoning_effort": "high", "max_tokens": 500}, "max_tokens above"),
+        ("claude-haiku-4-5", {"reasoning_effort": "low", "params": {"max_tokens": 1024}}, "max_tokens above"),
+        ("gpt-5.6-sol", {"reasoning_effort": "max"}, 'api="responses"'),
+    ],
+)
+def test_an_effort_that_the_host_would_refuse_is_wrong_use_or_left_out(model, options, remedy):
+    options = {"provider": "anthropic" if "claude" in model else "openai", **options}
+    gateway = FakeGateway(refusal("Unknown model", 404), GOOD)
+    with pytest.raises(ConfigError, match=remedy):
+        gateway.client(model, **options)
+    result = gateway.client("other", fallback=model, **options).run(City, "?")
+    assert "left out" in result.attempts[-1].notes[0]
+
+
+def test_those_efforts_are_sent_where_they_can_work():
+    gateway = FakeGateway()
+    client = gateway.client("gpt-5.6-sol", provider="openai", api="responses", reasoning_effort="max")
+    assert client.build_request(City, "?")["reasoning"] == {"effort": "max"}
+    client = gateway.client("claude-haiku-4-5", provider="anthropic", reasoning_effort="low", max_tokens=1025)
+    assert client.build_request(City, "?")["thinking"]["budget_tokens"] == 1024

@@ -9,8 +9,8 @@ import httpx2
 import openai
 import pytest
 
-from structjson import AsyncClient, Client, ConfigError, ProviderError
-from structjson.testing import Failure, FakeGateway
+from structjson import AsyncClient, Client, ConfigError, InvalidError, ProviderError, StructJSONError
+from structjson.testing import Failure, FakeGateway, Reply
 from tests.calling.support import GOOD, INVALID, NO_WAIT, PARIS, City
 
 KEY = "sk-live/0123456789+abcdef"
@@ -139,7 +139,8 @@ def refusal_with_key(status):
 
 def everything_in(error):
     parts = [repr(error), repr(vars(error)), str(pickle.dumps(error)), *traceback.format_exception(error)]
-    assert error.__context__ is None
+    assert error.__context__ is None or isinstance(error, InvalidError)
+    parts.append(repr(error.__context__))
     if cause := error.__cause__:
         assert (cause.__cause__, cause.__context__, cause.__traceback__) == (None, None, None)
         parts += [repr(vars(cause)), str(cause.request.headers.raw), str(cause.request.url)]
@@ -155,6 +156,7 @@ ECHOES = [
     Failure(200, {"error": {"message": f"Invalid API key {KEY}", "code": 401}}),
     Failure(401, ESCAPED, {"content-type": "application/json"}),
     Failure(200, f"data: {ESCAPED}\n\n", {"content-type": "text/event-stream"}),
+    Failure(200, f"event: error\ndata: Bad key {KEY}\n\n", {"content-type": "text/event-stream"}),
     Failure(403, f"<html><title>Denied: {KEY}</title></html>"),
     httpx2.ConnectError(f"proxy refused Bearer {KEY}"),
 ]
@@ -168,6 +170,35 @@ def test_an_echoed_key_is_nowhere(way, network, waits, caplog, step, options):
     with caplog.at_level(logging.DEBUG, "structjson"), pytest.raises(ProviderError) as caught:
         way.run(client)
     assert "0123456789" not in everything_in(caught.value) + caplog.text + repr(client) + repr(vars(client))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        f"Error: token {KEY} has no credit",
+        json.dumps({"name": "Paris", "population": KEY}),
+        Reply(f'{{"name": "{KEY}", "popul', finish_reason="length"),
+        Reply(refusal=f"Not with {KEY}"),
+    ],
+)
+def test_a_key_in_a_failed_reply_is_nowhere(way, network, step):
+    network(step)
+    with pytest.raises(StructJSONError) as caught:
+        way.run(make(way, base_url="https://other.test/v1", api_key=KEY))
+    assert "0123456789" not in everything_in(caught.value)
+
+
+def test_a_placeholder_key_is_not_hidden_from_the_model_or_in_a_value(way, network):
+    gateway = network('{"name": "ollama"}', '{"name": "ollama", "population": 1}')
+    assert way.run(make(way, base_url="https://other.test/v1", api_key="ollama")).value.name == "ollama"
+    assert "redacted" not in gateway.requests[1].prompt
+
+
+@pytest.mark.parametrize("name", ["", "X Name", f"Authorization: Bearer {KEY}", "名", 7])
+def test_a_bad_header_name_is_wrong_use(name):
+    with pytest.raises(ConfigError, match="name in headers") as caught:
+        FakeGateway().client(headers={name: "value"})
+    assert KEY not in str(caught.value)
 
 
 def test_a_client_cannot_be_pickled_with_its_key():

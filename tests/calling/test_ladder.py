@@ -265,7 +265,7 @@ STEPS = {
     "model_not_found": {"next model"},
     "content_filtered": {"stop"},
     "generation_failed_validation": {"ask again"},
-    "other": {"next mode", "next model"},
+    "other": {"next mode", "change a field", "next model"},
 }
 
 
@@ -295,6 +295,8 @@ def test_all_drivers_take_the_same_bounded_steps(script):
             assert end.value == PARIS
         except StructJSONError as error:
             end = error
-        assert len(end.attempts) == len(gateway.requests) <= 2 * (3 + 4 + 3)
+        assert len(end.attempts) == len(gateway.requests) <= 2 * (3 + 4 + 3 + way.streamed)
         stories.append([(attempt.model, attempt.mode, type(attempt.error)) for attempt in end.attempts])
-    assert stories == stories[:1] * 4
+    assert (stories[0], stories[2]) == (stories[1], stories[3])
+    # After an unexplained refusal, a stream has one more thing to try.
+    assert stories[0] == stories[2] or refusal("?") in script

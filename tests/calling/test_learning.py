@@ -1,13 +1,14 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from pydantic import BaseModel
 
 from structjson import ProviderError
 from structjson.calling import lessons
-from structjson.testing import FakeGateway, Model
+from structjson.testing import Failure, FakeGateway, Model, Reply
 from tests.calling.support import GOOD, MODE_REFUSED, PARIS, PROSE, City, modes, refusal
 
 REFUSING = {"m": Model(json_object="refused")}
@@ -117,3 +118,27 @@ def test_tasks_learn_together():
 
     assert asyncio.run(two_waves()) == [[PARIS] * 8] * 2
     assert len(gateway.requests) <= 8 * 2 + 8
+
+
+@pytest.mark.parametrize(
+    "stray", [refusal("Timeout while downloading a.png"), Failure(200, {"choices": None})]
+)
+def test_an_unexplained_failure_is_a_lesson_only_twice_in_a_row(way, stray):
+    gateway = FakeGateway(stray, GOOD, GOOD, stray, GOOD)
+    assert costs(way, way.client(gateway, provider="openai"), 4) == [2, 1, 2, 1]
+    assert modes(gateway)[-1] == "json_schema"
+    gateway = FakeGateway(lambda request: stray if request.mode == "json_schema" else PARIS)
+    assert costs(way, way.client(gateway, provider="openai"), 3) == [2, 2, 1]
+
+
+def test_an_unexplained_refusal_of_every_mode_is_tried_without_stream_options(kind):
+    gateway = FakeGateway(lambda request: refusal("No.") if "stream_options" in request.body else PARIS)
+    assert costs(replace(kind, streamed=True), kind.client(gateway), 3) == [3, 3, 1]
+    assert modes(gateway)[-1] == "json_object"
+
+
+def test_room_that_does_not_fit_beside_one_prompt_shrinks_for_that_prompt_alone(way):
+    cut = Reply(GOOD[:9], finish_reason="length")
+    gateway = FakeGateway(cut, refusal("The maximum context length is 4096 tokens."), GOOD, cut, GOOD)
+    assert costs(way, way.client(gateway), 2) == [3, 2]
+    assert [request.body.get("max_tokens") for request in gateway.requests] == [None, 8192, 2048, None, 8192]

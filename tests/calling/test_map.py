@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 from structjson import ConfigError, InvalidError, ProviderError
-from structjson.testing import FakeGateway, Reply
+from structjson.testing import Failure, FakeGateway, Reply
 from tests.calling.support import BUSY, INVALID, PARIS, City, collect, refusal
 
 
@@ -126,6 +126,37 @@ def test_a_bad_key_or_empty_balance_stops_the_run_and_loses_nothing(kind, status
     assert caught.value.reason == reason and "stopped" in caught.value.__notes__[0]
     assert sorted(populations(outcomes)) == list(range(6))
     assert len(gateway.requests) < 50
+
+
+@pytest.mark.parametrize("place", [0, 9, 19])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        refusal("Error while downloading a.png: 401 Unauthorized"),
+        Failure(403, "<html>Sorry, you have been blocked.</html>"),
+    ],
+)
+def test_one_prompt_that_looks_like_a_bad_key_costs_one_outcome(kind, failure, place):
+    def host(request):
+        return failure if number_in(request) == place else echo(request)
+
+    # The first prompt is judged while another is under way, however the threads are scheduled.
+    client = kind.client(FakeGateway(host, latency=0.02))
+    for outcomes in (client.map(City, numbers(20)), client.as_completed(City, enumerate(numbers(20)))):
+        failed = {outcome.id: not outcome.ok for outcome in collect(outcomes)}
+        assert failed == {number: number == place for number in range(20)}
+
+
+@pytest.mark.parametrize("good", [0, 6])
+def test_a_balance_that_ends_under_another_status_stops_the_run_too(kind, good):
+    gateway = FakeGateway(
+        lambda r: refusal("Your credit balance is too low") if number_in(r) >= good else echo(r)
+    )
+    outcomes = []
+    with pytest.raises(ProviderError, match="credit"):
+        collect(kind.client(gateway).as_completed(City, enumerate(numbers(99)), concurrency=1), outcomes)
+    assert populations(outcomes) == list(range(good))
+    assert len(gateway.requests) <= good + 5
 
 
 def test_a_bad_key_stops_nothing_while_a_fallback_works(kind):

@@ -1,6 +1,5 @@
 import asyncio
 import contextlib
-import json
 import socket
 import threading
 import time
@@ -22,7 +21,7 @@ from structjson import (
     TruncatedError,
 )
 from structjson.testing import Failure, FakeGateway, Reply
-from tests.calling.support import GOOD, INVALID, PARIS, City, collect, settle
+from tests.calling.support import GOOD, INVALID, PARIS, City, collect, delta, settle, sse
 
 APIS = ["chat", "completions", "responses"]
 TWO = f"[{GOOD}, {GOOD}]"
@@ -34,15 +33,6 @@ class Atlas(BaseModel):
 
 def of(kind, events):
     return [event for event in events if isinstance(event, kind)]
-
-
-def sse(*events):
-    text = "".join(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n" for event in events)
-    return Failure(200, text, {"content-type": "text/event-stream"})
-
-
-def delta(text):
-    return {"choices": [{"delta": {"content": text}}]}
 
 
 @pytest.mark.parametrize("idle", ["absent", "null", "empty"])

@@ -29,6 +29,8 @@ WORDINGS = {
         (400, 'messages must contain "json" to use response_format'),
     ],
     "mode_unsupported": [
+        (404, "No provider available that supports structured outputs"),
+        (403, "Structured outputs are not enabled on your plan"),
         (400, 'response_format type must be one of "text" or "json_object"'),
         (400, "registry.ollama.ai/library/smol:latest does not support tools"),
         (400, "Structured outputs are not available for this model"),
@@ -61,6 +63,8 @@ WORDINGS = {
         (400, "Developer instruction is not enabled for models/gemma-3"),
     ],
     "context_too_long": [
+        (422, "`inputs` tokens + `max_new_tokens` must be <= 4096"),
+        (400, "對話內容過長，請縮短後重試"),
         (400, "The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)."),
         (400, "Range of input length should be [1, 30720]"),
         (400, "Your request exceeded model token limit: 8192"),
@@ -79,6 +83,7 @@ WORDINGS = {
         (None, "Rate limit exceeded"),
     ],
     "quota": [
+        (429, "Your free trial has ended."),
         (400, "Your credit balance is too low to access the API."),
         (400, "Access denied: Arrearage"),
         (402, "This request requires more credits, or fewer max_tokens."),
@@ -88,12 +93,16 @@ WORDINGS = {
         (429, "You have reached your monthly spending limit."),
     ],
     "auth": [
+        (400, "The supplied token has expired"),
+        (500, "invalid api key"),
+        (400, "Missing Authorization header"),
         (400, "API key expired. Please renew it."),
         (401, "无效的令牌"),
         (403, "Forbidden"),
         (400, "Missing API key"),
     ],
     "model_not_found": [
+        (400, "不支持的模型: x"),
         (404, "model 'qwen3-thinking' not found, try pulling it first"),
         (404, "No endpoints found for a/b."),
         (404, "The API deployment for this resource does not exist."),
@@ -103,6 +112,9 @@ WORDINGS = {
         (503, "当前分组 default 下对于模型 x 无可用渠道"),
     ],
     "refusal": [
+        (400, "輸入內容違規"),
+        (400, "This prompt violates our terms of use"),
+        (400, "您的输入包含违禁词"),
         (400, "Your request was rejected as a result of our safety system."),
         (400, "The request was rejected because it was considered high risk"),
         (400, "系统检测到输入或生成内容可能包含不安全或敏感内容"),
@@ -110,6 +122,7 @@ WORDINGS = {
         (451, ""),
     ],
     "overloaded": [
+        (503, "Content moderation service is unavailable, try again later"),
         (429, "The engine is currently overloaded"),
         (503, "Loading model"),
         (498, "x"),

@@ -169,6 +169,11 @@ def test_a_users_file_overrides_only_what_it_says(tmp_path, saved):
         ("version = 1\n[[hosts.a.rows]]\nmodes = []", "modes"),
         ('version = 1\n[[hosts.a.rows]]\nmodels = "glm"', "models.*a list"),
         ('version = 1\n[hosts.a]\nbase_urls = ["example.com"]', r"base_urls\[0\]"),
+        ('version = 1\n[[hosts.a.rows]]\nextra_fields = {model = "b"}', r"extra_fields'.*'model'"),
+        ("version = 1\n[[hosts.a.rows]]\nextra_fields = {top = [nan]}", r"extra_fields'.*'top'"),
+        ("version = 1\n[[hosts.a.rows]]\neffort_fields.low = {stream = true}", r"low'.*'stream'"),
+        ('version = 1\n[[hosts.a.rows]]\nefforts = ["low"]\ndefault_effort = "b"', r"\[0\]\.default_effort"),
+        ('version = 1\n[[hosts.openai.rows]]\nmodels = ["gpt-5.5"]\ndefault_effort = "b"', "default_effort"),
         ('version = 1\n[hosts.a]\nlike = "nobody"', r"hosts\.a\.like"),
     ],
 )

@@ -62,6 +62,8 @@ ANSWERS = [
     anthropic({"type": "thinking", "thinking": DRAFT}, TEXT),
     anthropic({"type": "thinking", "thinking": DRAFT}, {"type": "tool_use", "input": OSLO.model_dump()}),
     gemini({"text": DRAFT, "thought": True}, {"text": OSLO_JSON[:9]}, {"text": OSLO_JSON[9:]}),
+    gemini({"text": DRAFT, "thought": True}, {"text": None, "function_call": {"args": OSLO.model_dump()}}),
+    chat(content=OSLO_JSON, reasoning=DRAFT) | {"error": {"code": 0, "message": ""}},
     gemini({"text": DRAFT, "thought": True}, {"functionCall": {"args": OSLO.model_dump()}}),
 ]
 
@@ -86,6 +88,9 @@ def test_answer_and_reasoning_of_every_shape(body):
         ),
         (anthropic({"type": "text", "text": "Well"}, stop="max_tokens"), TruncatedError),
         (gemini(finish="MAX_TOKENS"), TruncatedError),
+        (gemini(finish="MALFORMED_FUNCTION_CALL"), TruncatedError),
+        ({"candidates": [{"finish_reason": "MAX_TOKENS"}]}, TruncatedError),
+        ({"prompt_feedback": {"block_reason": "OTHER"}}, RefusalError),
         (chat(content=None, reasoning_content=DRAFT), NoJSONError),
         (chat(tool_calls=[call(OSLO_JSON), call(DRAFT)]), AmbiguousError),
         (chat(content=None, refusal="I can't."), RefusalError),
@@ -100,6 +105,23 @@ def test_answer_and_reasoning_of_every_shape(body):
 def test_what_is_no_answer(body, error):
     with pytest.raises(error):
         parse_response(body, City)
+
+
+@pytest.mark.parametrize("finish", ["stop", "STOP", "FinishReason.STOP", "eos", "end_turn", "", "null", None])
+def test_a_normal_ending(finish):
+    assert parse_response(chat(finish, content="12"), int) == 12
+
+
+@pytest.mark.parametrize("finish", ["timeout", "OTHER", "LANGUAGE", "pause_turn"])
+def test_an_unknown_ending_is_a_cut_off(finish):
+    assert parse_response(chat(finish, content=OSLO_JSON), City) == OSLO
+    with pytest.raises(TruncatedError):
+        parse_response(chat(finish, content=f"{OSLO_JSON}\n{DRAFT}\n"), list[City])
+
+
+def test_geminis_thoughts_are_counted_without_a_total_and_in_snake_case():
+    usage = {"prompt_token_count": 10, "candidates_token_count": 2, "thoughts_token_count": 5}
+    assert read_response(gemini({"text": "1"}) | {"usage_metadata": usage}).usage == Usage(10, 7, 5)
 
 
 def test_a_cut_off_tool_input_is_not_a_whole_answer():

@@ -1,0 +1,58 @@
+"""Server-sent events from bytes. No I/O.
+
+The HTTP library's reader skips an `error:` line and replaces bytes that are not UTF-8. Either would change
+an answer quietly.
+"""
+
+from __future__ import annotations
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# The last event of a Responses stream repeats the whole reply.
+_MAX_EVENT_BYTES = 1 << 28
+
+
+class Frame(NamedTuple):
+    """One event's data, and whether the host marked it as an error."""
+
+    data: bytes
+    is_error: bool = False
+
+
+class FrameReader:
+    def __init__(self) -> None:
+        self._line: list[bytes] = []
+        self._data: list[bytes] = []
+        self._size = 0
+        self._is_error = self._after_return = False
+
+    def feed(self, part: bytes) -> Iterator[Frame]:
+        if not part:
+            return
+        lines = (part.removeprefix(b"\n") if self._after_return else part).splitlines(keepends=True)
+        self._after_return = part.endswith(b"\r")
+        for line in lines:
+            self._line.append(line)
+            self._size += len(line)
+            if self._size > _MAX_EVENT_BYTES:
+                yield Frame(b"an event of the stream is endless", is_error=True)
+            elif line.endswith((b"\n", b"\r")):
+                whole, self._line = b"".join(self._line), []
+                if frame := self._read(whole.rstrip(b"\r\n").removeprefix(BOM_UTF8)):
+                    yield frame
+
+    def _read(self, line: bytes) -> Frame | None:
+        if not line:
+            frame = Frame(b"\n".join(self._data), self._is_error)
+            self._data, self._size, self._is_error = [], 0, False
+            return frame if frame.data or frame.is_error else None
+        field, _, value = line.partition(b":")
+        if field == b"data":
+            self._data.append(value.removeprefix(b" "))
+        elif field == b"event":
+            self._is_error = value.strip() == b"error"
+        elif field in (b"error", b'{"error"'):
+            return Frame(value if field == b"error" else line, is_error=True)
+        return None

@@ -1,0 +1,161 @@
+"""Replies that look like an answer and are not, and odd ones that are."""
+
+import json
+from decimal import Decimal
+
+import httpx2
+import openai
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from structjson import (
+    AmbiguousError,
+    Client,
+    NoJSONError,
+    Partial,
+    ProviderError,
+    RefusalError,
+    Restart,
+    TruncatedError,
+)
+from structjson.testing import Failure, FakeGateway, Reply
+from tests.calling.support import GOOD, PARIS, City, collect, delta, settle, sse
+
+pytestmark = pytest.mark.usefixtures("waits")
+
+DRAFT = '{"name": "Draft", "population": 1}'
+TOOLS = {"tools": [{"type": "function", "function": {"name": "look_up", "parameters": {}}}]}
+
+
+def calling(text, **calls):
+    """A reply with this text that calls these tools, for either endpoint, streamed or not."""
+
+    def chat(request):
+        made = [
+            {"index": index, "function": {"name": name, "arguments": arguments}}
+            for index, (name, arguments) in enumerate(calls.items())
+        ]
+        if request.stream:
+            return sse(delta(text), *(delta(tool_calls=[call]) for call in made), "[DONE]")
+        return Failure(200, {"choices": [{"message": {"content": text, "tool_calls": made}}]})
+
+    def responses(request):
+        items = [{"type": "function_call", "name": name, "arguments": value} for name, value in calls.items()]
+        said = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        body = {"status": "completed", "output": [*items, said]}
+        events = [
+            {"type": f"response.{kind}", "output_index": index, "item": item, "delta": item["arguments"]}
+            for index, item in enumerate(items)
+            for kind in ("output_item.added", "function_call_arguments.delta")
+        ]
+        closing = {"type": "response.completed", "response": body}
+        return sse(*events, closing) if request.stream else Failure(200, body)
+
+    return FakeGateway(lambda request: (chat if request.api == "chat" else responses)(request))
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_a_call_of_the_users_tool_is_no_answer(way, api):
+    assert way.run(way.client(calling(GOOD, look_up=DRAFT), api=api, params=TOOLS)).value == PARIS
+    with pytest.raises(ProviderError, match="look_up") as caught:
+        way.run(way.client(calling("", look_up=DRAFT), api=api, params=TOOLS))
+    assert caught.value.reason == "tool_call"
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_our_tool_goes_beside_the_users(way, api):
+    gateway = calling("", look_up=DRAFT, City=GOOD)
+    assert way.run(way.client(gateway, api=api, mode="tool", params=TOOLS)).value == PARIS
+    assert len(gateway.requests[0].body["tools"]) == 2
+
+
+def test_a_call_of_the_users_tool_is_not_previewed(kind):
+    events = collect(kind.client(calling(GOOD, look_up=DRAFT), params=TOOLS).stream(City, "?"))
+    assert all(isinstance(event, Partial) and "Draft" not in str(event.value) for event in events)
+
+
+def test_our_only_tool_may_come_back_under_another_name(way):
+    assert way.run(way.client(calling("", functions_city=GOOD), mode="tool")).value == PARIS
+
+
+def test_a_generation_rejected_at_the_token_limit_is_cut_off(way):
+    error = {"message": "max completion tokens reached", "failed_generation": f"{GOOD}\n{DRAFT}\n"}
+    with pytest.raises(TruncatedError):
+        way.run(way.client(FakeGateway(Failure(400, {"error": error}))), list[City])
+
+
+@pytest.mark.parametrize(
+    ("ending", "error"),
+    [
+        ([b'event: error\ndata: {"reason": "upstream died"}\n\n'], ProviderError),
+        ([b"event: error\n\n"], ProviderError),
+        ([b'error: {"code": 500, "message": "boom"}\n\n'], ProviderError),
+        ([b'{"error": {"message": "boom"}}\n\n'], ProviderError),
+        ([{"detail": "Internal error"}], ProviderError),
+        ([delta(finish="length"), delta(finish="stop")], TruncatedError),
+        ([delta(finish="stop"), delta(finish="length")], TruncatedError),
+        ([delta(finish="content_filter"), delta(finish="stop")], RefusalError),
+    ],
+)
+def test_done_does_not_hide_a_bad_ending(kind, ending, error):
+    with pytest.raises(error):
+        settle(kind.client(FakeGateway(sse(delta("12"), *ending, "[DONE]"))).stream(int, "?").result())
+
+
+def test_the_word_null_is_no_finish(kind):
+    with pytest.raises(ProviderError, match="ended before"):
+        settle(kind.client(FakeGateway(sse(delta("12", "null")))).stream(int, "?").result())
+
+
+@settings(derandomize=True, database=None, max_examples=25, deadline=None)
+@given(st.sampled_from(["\n", "\r", "\r\n"]), st.integers(1, 9))
+def test_events_are_read_however_their_lines_end_and_their_bytes_are_cut(newline, size):
+    text = '\ufeffdata: {"choices": [\ndata:{"delta": {"content": "\\"北\u2028京\\""}}]}\n\n'
+    data = f"{text}: wait\n\nevent: end\ndata: [DONE]\n\n".replace("\n", newline).encode()
+    parts = (data[at : at + size] for at in range(0, len(data), size))
+    http = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200, content=parts)))
+    client = Client("m", openai=openai.OpenAI(api_key="k", base_url="http://host.test", http_client=http))
+    assert client.stream(str, "?").result().value == "北\u2028京"
+
+
+def test_an_emoji_may_be_split_between_chunks(kind):
+    gateway = FakeGateway(sse(delta('{"name": "\ud83d'), delta('\ude00", "population": 1}'), "[DONE]"))
+    stream = kind.client(gateway).stream(City, "?")
+    assert not any(isinstance(event, Restart) for event in collect(stream))
+    assert settle(stream.result()).value.name == "😀"
+
+
+def exactly(message):
+    """A reply with these very bytes as its message."""
+    chunk, body = (b'{"choices": [{"%s": %s}]}' % (key, message) for key in (b"delta", b"message"))
+    return FakeGateway(
+        lambda request: sse(b"data: %s\n\n" % chunk, "[DONE]") if request.stream else Failure(200, body)
+    )
+
+
+def test_a_byte_that_is_not_utf_8_is_not_replaced(way):
+    with pytest.raises(ProviderError, match="UTF-8") as caught:
+        way.run(way.client(exactly(json.dumps({"content": GOOD}).encode().replace(b"ari", b"a\xffi"))))
+    assert caught.value.reason == "bad_response"
+
+
+def test_arguments_given_as_an_object_keep_digits_and_repeated_keys(way):
+    def read(arguments):
+        gateway = exactly(b'{"tool_calls": [{"function": {"arguments": %s}}]}' % arguments)
+        return way.run(way.client(gateway), dict[str, Decimal]).value
+
+    assert read(b'{"a": 0.12345678901234567890123}') == {"a": Decimal("0.12345678901234567890123")}
+    with pytest.raises(AmbiguousError):
+        read(b'{"a": 1, "a": 2}')
+
+
+@pytest.mark.parametrize("reasoning", [GOOD, f"```json\n{GOOD}\n```", f"<think>{DRAFT}?</think>\n{GOOD}"])
+def test_a_reasoning_field_that_is_wholly_the_answer(way, reasoning):
+    assert way.run(way.client(FakeGateway(Reply(reasoning=reasoning)), provider="lmstudio")).value == PARIS
+
+
+@pytest.mark.parametrize("reasoning", [f"Maybe {DRAFT}", f"{DRAFT}\nNo, wait.", f"{DRAFT}\n{GOOD}", "Hmm"])
+def test_a_draft_in_a_reasoning_field_is_no_answer(way, reasoning):
+    with pytest.raises(NoJSONError):
+        way.run(way.client(FakeGateway(Reply(reasoning=reasoning)), provider="lmstudio"))
