@@ -1,6 +1,6 @@
 """Stored replies against a plain loop of json.loads, json_repair and Pydantic; workers; memory.
 
-python -m benchmarks.batches [--lines 100000] [--rounds 3] [--no-memory]
+python -m benchmarks.batches [--lines 100000] [--items 6] [--rounds 3] [--no-memory]
 """
 
 import argparse
@@ -51,13 +51,13 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def invoice(chance: random.Random) -> dict:
+def invoice(chance: random.Random, items: int) -> dict:
     def words(count: int) -> str:
         return " ".join(chance.choices(WORDS, k=count))
 
     lines = [
         {"item": words(3), "qty": chance.randint(1, 40), "price": chance.randint(100, 99999) / 100}
-        for _ in range(chance.randint(4, 8))
+        for _ in range(chance.randint(items - 2, items + 2))
     ]
     return {
         "number": f"INV-{chance.randrange(10**6)}",
@@ -69,15 +69,15 @@ def invoice(chance: random.Random) -> dict:
     }
 
 
-def invoices(count: int) -> Iterator[dict]:
+def invoices(count: int, items: int) -> Iterator[dict]:
     chance = random.Random(0)
-    return (invoice(chance) for _ in range(count))
+    return (invoice(chance, items) for _ in range(count))
 
 
-def write_batch(path: Path, count: int) -> None:
-    """A Batch API output file with replies of about 0.5 KB, every fifth one damaged."""
+def write_batch(path: Path, count: int, items: int) -> None:
+    """A Batch API output file in which every fifth reply is damaged. Six items make about 0.5 KB."""
     with path.open("w", encoding="utf-8") as file:
-        for number, value in enumerate(invoices(count)):
+        for number, value in enumerate(invoices(count, items)):
             text = as_json(value) if number % 5 else DAMAGE[number // 5 % len(DAMAGE)](value)
             choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
             usage = {"prompt_tokens": 400, "completion_tokens": 150, "total_tokens": 550}
@@ -142,10 +142,10 @@ def compare_speed(path: Path, count: int, rounds: int) -> None:
     )
 
 
-def compare_values(path: Path, count: int) -> None:
+def compare_values(path: Path, count: int, items: int) -> None:
     rows = []
     for name, read in (("The loop", plain_loop), ("`parse_batch`", ours)):
-        pairs = zip(read(path), invoices(count), strict=True)
+        pairs = zip(read(path), invoices(count, items), strict=True)
         rows.append((name, f"{sum(value == Invoice(**meant) for value, meant in pairs):,} of {count:,}"))
     print_table(("Reader", "Right values"), rows)
 
@@ -166,16 +166,17 @@ def compare_memory(path: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=int, default=100_000)
+    parser.add_argument("--items", type=int, default=6)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--memory", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "output.jsonl"
-        write_batch(path, options.lines)
+        write_batch(path, options.lines, options.items)
         # First, because a child's peak starts from this process's size.
         if options.memory:
             compare_memory(path, options.lines)
-        compare_values(path, options.lines)
+        compare_values(path, options.lines, options.items)
         compare_speed(path, options.lines, options.rounds)
 
 

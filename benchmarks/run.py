@@ -1,8 +1,11 @@
 """Installs the peers in an environment of their own and runs the benchmarks.
 
 python3 -m benchmarks.run [NAME ...]
+
+A name may carry its arguments, as in "parsing 7".
 """
 
+import os
 import subprocess
 import sys
 import venv
@@ -26,14 +29,15 @@ def main(names):
     python = ENVIRONMENT / "bin" / "python"
     if not python.exists():
         venv.create(ENVIRONMENT, with_pip=True)
-    tools = ["jsonschema", *(["atheris"] if "fuzz" in names else [])]
+    tools = ["jsonschema", "psutil", *(["atheris"] if any(name.startswith("fuzz") for name in names) else [])]
     subprocess.run(
         [python, "-m", "pip", "install", "--quiet", "--editable", ROOT, *PEERS, *tools], check=True
     )
     subprocess.run([python, "-m", "compileall", "-q", ROOT / "structjson"], check=True)
+    os.environ["RUST_BACKTRACE"] = "0"  # a peer panics on some cases
     for name in names or USUAL:
         print(f"## {name}\n", flush=True)
-        subprocess.run([python, "-m", f"benchmarks.{name}"], check=True, cwd=ROOT)
+        subprocess.run([python, "-m", *f"benchmarks.{name}".split()], check=True, cwd=ROOT)
 
 
 if __name__ == "__main__":

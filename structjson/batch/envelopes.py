@@ -7,7 +7,7 @@ import jiter
 
 from structjson.batch.jsonl import describe, field_of
 from structjson.errors import ConfigError, NoJSONError, ProviderError
-from structjson.providers import Failure, Reply, classify, is_response, read_response
+from structjson.providers import Reply, classify, failed_reply, is_response, read_response
 from structjson.providers.envelope import source_of
 
 _NEVER_RUN = {
@@ -109,7 +109,7 @@ def _http_reply(status: Any, body: Any, error: Any) -> Reply:
     if error and not body:
         return _line_error(status, error)
     if status is not None and status >= 400:
-        return _failed(classify(status, body))
+        return failed_reply(classify(status, body))
     return read_response(body)
 
 
@@ -119,7 +119,7 @@ def _typed_result(result: dict[str, Any]) -> Reply | None:
     if kind == "succeeded":
         return read_response(result.get("message"))
     if kind == "errored":
-        return _failed(classify(None, result.get("error")))
+        return failed_reply(classify(None, result.get("error")))
     _raise_if_never_run(kind)
     return None
 
@@ -133,11 +133,7 @@ def _line_error(status: int | None, error: Any) -> Reply:
     if isinstance(error, dict):
         _raise_if_never_run(error.get("code"))
     wrapped = isinstance(error, dict) and "error" in error
-    return _failed(classify(status, error if wrapped else {"error": error}))
-
-
-def _failed(failure: Failure) -> Reply:
-    return Reply("", failure=failure) if failure.generation is None else Reply(failure.generation)
+    return failed_reply(classify(status, error if wrapped else {"error": error}))
 
 
 def _why_unknown(record: Any) -> str:

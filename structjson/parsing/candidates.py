@@ -19,9 +19,10 @@ _PROGRAM_LANGUAGES = {
     *("go", "rust", "ruby", "php", "c", "cpp", "c++", "csharp", "c#", "swift", "bash", "sh", "shell"),
 }
 _ASSIGNMENT = pattern(
-    r"\s*+(?:(?://|#|import ).*+\s*+)*+(?:export )?(?:(?:const|let|var) )?[\w$]++(?:: [\w\[\], ]+?)? ?= ?"
+    r"\s*+(?:(?://|#|import ).*+\s*+)*+"
+    r"(?:export default |(?:export )?(?:(?:const|let|var) )?(?:module\.)?[\w$]++(?:: [\w\[\], ]+?)? ?= ?)"
 )
-_AFTER_ASSIGNMENT = pattern(r";?\s*+(?:(?://|#|print\(|console\.log\().*+\s*+)*+")
+_AFTER_ASSIGNMENT = pattern(r"(?: as const)?;?\s*+(?:(?://|#|print\(|console\.log\().*+\s*+)*+")
 
 _INTRODUCTION = pattern(
     r"(?i:[:：=`→是为為]|\*\*|或者?|\b(?:is|are|be|or|either|gives?|yields?|get|returns?))\s*+\Z"

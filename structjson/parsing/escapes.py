@@ -54,7 +54,7 @@ def unescape(body: str, quote: str) -> tuple[str, str | None]:
         return scanstring(body.replace('\\"', '"').replace('"', '\\"') + '"', 0, False)[0], None
     # Python writes double quotes only around an apostrophe.
     if (quote == "'" or "'" in body) and not _WHOLE_PATH.fullmatch(body):
-        body = _PYTHON_ESCAPE.sub(_as_json_escape, body)
+        body = _without_python_escapes(body)
     valid = _VALID_ONLY.fullmatch(body) is not None
     kept = _accidents(body) if valid else _neighbours(body)
     if valid and not kept and '"' not in body.replace('\\"', "") and '\\\\"' not in body:
@@ -65,11 +65,13 @@ def unescape(body: str, quote: str) -> tuple[str, str | None]:
     return text, "invalid_escape" if not valid else "accidental_escape" if kept else None
 
 
-def _as_json_escape(match: re.Match[str]) -> str:
-    if len(match[0]) == 2:
-        return match[0]
-    character = chr(int(match[0][2:], 16))
-    return match[0] if character.isprintable() else character
+def _without_python_escapes(body: str) -> str:
+    """All are read or none: Python writes no escape for plain ASCII, and no stray backslash."""
+    characters = {code: chr(int(code[2:], 16)) for code in _PYTHON_ESCAPE.findall(body) if len(code) > 2}
+    if not characters or any(" " <= character <= "~" for character in characters.values()):
+        return body
+    decoded = _PYTHON_ESCAPE.sub(lambda match: characters.get(match[0], match[0]), body)
+    return body if _strays(decoded) else decoded
 
 
 def _decode(match: re.Match[str]) -> str:

@@ -34,12 +34,13 @@ _DEEPEST_QUOTATION = 4
 _GAP = rf"[\s{INVISIBLE}]*+"
 _CLOSER = r"[}\]｝］]"
 _KEY = rf"(?:[{QUOTES}][^{QUOTES}\n]{{0,200}}+[{QUOTES}]|[\w$-]{{1,200}}+[{QUOTES}]?)\s*+[:：]"
-_AFTER_COMMA = rf"[{QUOTES}{{\[｛［(\d/#-]|{_CLOSER}|{_KEY}|(?i:true|false|null|none)\b|\\n|\Z"
+_TUPLE_END = rf"\)\s*+(?:[,)]|{_CLOSER})"
+_AFTER_COMMA = rf"[{QUOTES}{{\[｛［(\d/#-]|{_CLOSER}|{_TUPLE_END}|{_KEY}|(?i:true|false|null|none)\b|\\n|\Z"
 _STRUCTURE = pattern(
-    rf"{_GAP}(?:[,，]{_GAP}(?:{_AFTER_COMMA})|{_CLOSER}|\)\s*+(?:[,)]|{_CLOSER})|\\n\s*+{_CLOSER}|```|\Z)"
+    rf"{_GAP}(?:[,，]{_GAP}(?:{_AFTER_COMMA})|{_CLOSER}|{_TUPLE_END}|\\n\s*+{_CLOSER}|```|\Z)"
     rf"|(?<![=(\s].)(?://|/\*)|\s++(?://|/\*|#(?![!-~])|[{QUOTES}])|[ \t\r]*+\n\s*+{_KEY}"
 )
-_UNDECIDED = pattern(rf"{_GAP}(?:[,，)]{_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
+_UNDECIDED = pattern(rf"{_GAP}(?:[,，]{_GAP})?(?:\){_GAP})?[\w$/#`-]{{0,200}}+\s*+\Z")
 _SWALLOWED_KEY = pattern(
     r"""[,，{\n]\s*+(?:["'“][^"'“”\n]{0,200}+["'”]|\w++)\s*+[:：]\s*+(?:["'“\[{\d-]|true|false|null|\Z)"""
 )

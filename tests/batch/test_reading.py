@@ -107,6 +107,13 @@ def test_an_odd_token_count_does_not_cost_the_answer(count):
     assert (outcome.value, type(outcome.usage.prompt_tokens)) == (item(2), int)
 
 
+def test_a_generation_rejected_at_the_token_limit_is_cut_off():
+    message = "max completion tokens reached before generating a valid document"
+    error = {"code": "json_validate_failed", "message": message, "failed_generation": answer(1) + "\n"}
+    (outcome,) = parse_batch([openai_line("a", {"error": error}, 400)], list[Item])
+    assert outcome.error.kind == "truncated"
+
+
 def test_a_failure_keeps_its_text_and_what_it_cost():
     (outcome,) = parse_batch([chat("<think>hm</think>No.")], Item)
     assert (outcome.text, outcome.usage.total_tokens) == ("<think>hm</think>No.", 14)
