@@ -11,8 +11,8 @@ from structjson.calling.steps import Leg
 from structjson.errors import InvalidError, LimitError, NoJSONError, ParseError, StructJSONError
 from structjson.parsing import parse, split_reasoning
 from structjson.providers import Failure, Prompt, Reply, Request, lasting
-from structjson.records import Mode
-from structjson.targets import Target
+from structjson.records import Mode, Parsed, Problem
+from structjson.targets import Target, loose_key
 
 MAX_WAITS = 4
 # For a busy host that is known to work: enough to sit out a limit per minute that names no time.
@@ -71,6 +71,28 @@ class Climb:
             room=self._room,
             tweaks=self._tweaks,
         )
+
+    def overlooked(self, parsed: Parsed[Any]) -> InvalidError | None:
+        """A host that drops the schema leaves the model to guess keys, and defaults would hide the loss."""
+        if self.request.mode != "json_schema" or not self._leg.route.support.shows_schema:
+            return None
+        if not any(repair.kind == "dropped_key" for repair in parsed.repairs):
+            return None
+        unknown, missing = self._stray_keys(parsed.text)
+        if not (unknown and missing):
+            return None
+        problem = Problem("$", f"it has other keys in place of {', '.join(missing):.200}")
+        message = f"The host did not enforce the schema ({problem}); use another mode."
+        return InvalidError(message, text=parsed.text, problems=(problem,))
+
+    def _stray_keys(self, text: str) -> tuple[list[str], list[str]]:
+        """The answer's keys that the schema lacks, and the schema's that the answer lacks."""
+        value, names = parse(text, default=None), self._target.schema.get("properties")
+        if not (names and isinstance(value, dict)):
+            return [], []
+        given, expected = set(map(loose_key, value)), set(map(loose_key, names))
+        unknown = [key for key in value if loose_key(key) not in expected]
+        return unknown, [name for name in names if loose_key(name) not in given]
 
     def succeeded(self) -> None:
         """Only now is it known that the way round a failure was the right one."""
@@ -138,13 +160,12 @@ class Climb:
         return True
 
     def _ignores_mode(self, error: ParseError) -> bool:
-        """Prose under any mode, or an object with none of the keys that a schema would have forced."""
+        """Prose under any mode, or an object with other keys in place of those that a schema forces."""
         if isinstance(error, NoJSONError):
             return bool(split_reasoning(error.text)[1].strip())
         if self.request.mode != "json_schema" or not isinstance(error, InvalidError):
             return False
-        value, names = parse(error.text, default=None), self._target.schema.get("properties")
-        return bool(names and value and isinstance(value, dict) and value.keys().isdisjoint(names))
+        return all(self._stray_keys(error.text))
 
     def _after_ignored_mode(self) -> None:
         key = self._key(self.request.mode)

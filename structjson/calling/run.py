@@ -186,4 +186,4 @@ class Run(Generic[T]):
 
 
 def _is_fatal(error: Exception | None) -> bool:
-    return isinstance(error, ProviderError) and error.reason in _FATAL
+    return isinstance(error, ProviderError) and (error.reason in _FATAL or error.status == 404)

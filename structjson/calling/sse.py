@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 # The last event of a Responses stream repeats the whole reply.
 _MAX_EVENT_BYTES = 1 << 28
+_KEEP_ALIVES = (b"ping", b"keepalive", b"keep-alive", b"heartbeat")
 
 
 class Frame(NamedTuple):
@@ -26,7 +27,8 @@ class FrameReader:
         self._line: list[bytes] = []
         self._data: list[bytes] = []
         self._size = 0
-        self._is_error = self._after_return = False
+        self._event = b""
+        self._after_return = False
 
     def feed(self, part: bytes) -> Iterator[Frame]:
         if not part:
@@ -45,14 +47,15 @@ class FrameReader:
 
     def _read(self, line: bytes) -> Frame | None:
         if not line:
-            frame = Frame(b"\n".join(self._data), self._is_error)
-            self._data, self._size, self._is_error = [], 0, False
+            data = b"" if self._event in _KEEP_ALIVES else b"\n".join(self._data)
+            frame = Frame(data, self._event == b"error")
+            self._data, self._size, self._event = [], 0, b""
             return frame if frame.data or frame.is_error else None
         field, _, value = line.partition(b":")
         if field == b"data":
             self._data.append(value.removeprefix(b" "))
         elif field == b"event":
-            self._is_error = value.strip() == b"error"
+            self._event = value.strip()
         elif field in (b"error", b'{"error"'):
             return Frame(value if field == b"error" else line, is_error=True)
         return None

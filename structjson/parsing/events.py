@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, create_model
 
+from structjson.parsing.values import Spellings
 from structjson.targets import Form, Json, Misfit, Path, Shape, Target
 
 
@@ -26,11 +27,12 @@ class Partial:
     value: Json
     _target: Target[Any] = field(repr=False, compare=False)
     _growing: str | None = field(repr=False, compare=False)
+    _spellings: Spellings = field(repr=False, compare=False)
 
     @property
     def typed(self) -> Any:
         """The same as all-optional twins of the target's classes. What is not valid yet is None."""
-        return _Typer(self._target, self._growing).typed(self.value, self._target.shape)
+        return _Typer(self._target, self._growing, self._spellings).typed(self.value, self._target.shape)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,8 @@ Event: TypeAlias = Thinking | Partial | Item | Restart
 
 
 class _Typer:
-    def __init__(self, target: Target[Any], growing: str | None) -> None:
+    def __init__(self, target: Target[Any], growing: str | None, spellings: Spellings) -> None:
+        self._spellings = spellings
         self._target = target
         self._growing = growing
 
@@ -78,8 +81,9 @@ class _Typer:
         # The forms' own validators: the user's may assume a finished value.
         for form in sorted(shape.forms, key=lambda form: not form.takes(value)):
             if form.kind not in ("object", "array"):
+                spelled = form.exact and self._spellings.get(id(value))  # a float may have lost digits
                 with suppress(Misfit):
-                    return self._target.part(form).validate(value, None, None)
+                    return self._target.part(form).validate(spelled[1] if spelled else value, None, None)
         return None
 
     def _object(self, value: dict[str, Json], form: Form) -> Any:

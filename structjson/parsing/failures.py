@@ -60,7 +60,7 @@ def invalid(misfit: Misfit) -> InvalidError:
 
 
 def ambiguous(values: list[Json]) -> AmbiguousError:
-    message = f'The reply holds {len(values)} different answers; ask again, or pass pick="first" or "last".'
+    message = f'The reply holds {len(values)} different answers; ask again, or parse it with pick="last".'
     return AmbiguousError(message, candidates=values)
 
 

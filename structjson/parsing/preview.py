@@ -76,7 +76,7 @@ class Preview:
                 self._objects.append(value)
             value = self._objects + [value] * bool(reader.stack) if affordable else None
         if value is not None:
-            events.append(Partial(value, self._target, growing))
+            events.append(Partial(value, self._target, growing, reader.spellings))
 
     def _adopt(self, reader: Reader, value: Json, events: list[Event]) -> bool:
         """Starts to show `reader`, once what it has read is aimed at the target."""

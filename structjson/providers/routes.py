@@ -109,7 +109,8 @@ class Route:
     def modes(self, target: Target[Any], *, stream: bool = False) -> tuple[Mode, ...]:
         """The modes to try for a target, best first."""
         pinned = self.options.mode
-        if pinned and (not self._inherited or self._holds(target, pinned)):
+        may_work = pinned in self.support.modes or not self.support.confirmed
+        if pinned and (not self._inherited or (may_work and self._holds(target, pinned))):
             self._format(target, pinned)
             return (pinned,)
         usable = tuple(

@@ -147,8 +147,8 @@ _RULES: tuple[tuple[Reason, range | tuple[int, ...], str], ...] = (
     ("param_unsupported", _MALFORMED, r"extra inputs.*response format\.(?!type|json schema)"),
     ("schema_rejected", _REFUSING, _SCHEMA),
     ("param_unsupported", _MALFORMED, r"parallel tool calls"),
-    # The fault is in the caller's earlier turns, which no other mode would change.
-    ("other", _CLIENT, r"thought signature|passed back|reasoning content is missing|tool call id"),
+    # The fault is in the caller's earlier turns, so the mode or field that it names is not refused.
+    ("bad_request", _CLIENT, r"thought signature|passed back|reasoning content is missing|tool call id"),
     ("mode_unsupported", (*_REFUSING, 403), _both(_MODE, _REFUSED)),
     ("mode_unsupported", (404,), r"requested parameters"),
     ("model_not_found", _ANY, _NO_MODEL),

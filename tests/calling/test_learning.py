@@ -1,4 +1,5 @@
 import asyncio
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -142,3 +143,30 @@ def test_room_that_does_not_fit_beside_one_prompt_shrinks_for_that_prompt_alone(
     gateway = FakeGateway(cut, refusal("The maximum context length is 4096 tokens."), GOOD, cut, GOOD)
     assert costs(way, way.client(gateway), 2) == [3, 2]
     assert [request.body.get("max_tokens") for request in gateway.requests] == [None, 8192, 2048, None, 8192]
+
+
+class Person(BaseModel):
+    name: str
+    email: str | None = None
+
+
+def test_a_guessed_key_under_a_dropped_schema_loses_no_value(way):
+    def host(request):
+        return {"name": "Bo", "email" if "email" in request.prompt else "address": "bo@example.com"}
+
+    client = way.client(FakeGateway(lambda request: json.dumps(host(request))), provider="openai")
+    results = [way.run(client, Person) for _ in range(3)]
+    assert {result.value.email for result in results} == {"bo@example.com"}
+    assert [len(result.attempts) for result in results] == [2, 2, 1]
+
+
+def test_a_surplus_key_alone_costs_no_request(way):
+    client = way.client(FakeGateway('{"name": "Bo", "email": null, "age": 3}'), provider="openai")
+    assert len(way.run(client, Person).attempts) == 1
+
+
+def test_a_fallback_leaves_out_a_pinned_mode_that_it_lacks(way):
+    gateway = FakeGateway(refusal("Bad key", 401), PARIS)
+    client = way.client(gateway, provider="apiyi", mode="json_schema", fallback="claude-haiku-4-5")
+    last = way.run(client).attempts[-1]
+    assert (last.mode, "mode='json_schema'" in last.notes[0]) == ("prompt", True)

@@ -159,6 +159,13 @@ def test_a_balance_that_ends_under_another_status_stops_the_run_too(kind, good):
     assert len(gateway.requests) <= good + 5
 
 
+def test_a_wrong_address_stops_the_run(kind):
+    gateway = FakeGateway(refusal("404 page not found", 404))
+    with pytest.raises(ProviderError, match="base_url"):
+        collect(kind.client(gateway).map(City, numbers(99), concurrency=2))
+    assert len(gateway.requests) <= 6
+
+
 def test_a_bad_key_stops_nothing_while_a_fallback_works(kind):
     client = kind.client(FakeGateway(refusal("No", 401)), fallback=[kind.client(FakeGateway(echo))])
     assert populations(collect(client.map(City, numbers(20)))) == list(range(20))

@@ -127,6 +127,12 @@ def test_an_unreadable_event_is_not_skipped(kind, waits):
     assert settle(kind.client(FakeGateway(holed, GOOD)).stream(City, "?").result()).value == PARIS
 
 
+def test_a_ping_is_no_part_of_the_reply(kind):
+    pinged = sse(delta(GOOD[:9]), b"event: ping\ndata: 12:00\n\n", delta(GOOD[9:], "stop"), "[DONE]")
+    result = settle(kind.client(FakeGateway(pinged)).stream(City, "?").result())
+    assert (result.value, len(result.attempts)) == (PARIS, 1)
+
+
 def test_a_reply_past_a_limit_is_left_at_once(kind):
     gateway = FakeGateway("[" * 100_000, chunk_size=1000)
     with pytest.raises(LimitError):

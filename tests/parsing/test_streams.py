@@ -121,6 +121,11 @@ def test_events_agree_with_the_whole_reading(size):
             assert item.value == place, case["id"]
 
 
+def test_a_typed_decimal_keeps_its_digits():
+    partials = standing(events_of("[1234567890.123456789012, 1", list[Decimal]), Partial)
+    assert partials[-1].typed == [Decimal("1234567890.123456789012")]
+
+
 def test_the_start_of_a_quoted_number_is_not_typed():
     partials = standing(events_of('{"sku": "a", "price": "1250"}', Line), Partial)
     assert {partial.typed.price for partial in partials} == {None, 1250}
