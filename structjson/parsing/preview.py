@@ -41,6 +41,7 @@ class Preview:
         self._objects: list[Json] | None = None  # for a list target, the items that stood alone so far
         self._given = 0  # how many items of the reader's oldest list
         self._progress: object = None
+        self._is_behind = False  # the last `Partial` lacks some of `_objects`
 
     @property
     def shown(self) -> Json:
@@ -52,12 +53,19 @@ class Preview:
             events.append(Restart(reason))
         self._reader = self._objects = None
 
-    def show(self, reader: Reader, grown: str | None, final: bool, events: list[Event]) -> None:
+    def catch_up(self, events: list[Event]) -> None:
+        if self._is_behind and self._reader and self._objects:
+            self._is_behind = False
+            events.append(Partial(self._objects.copy(), self._target, None, self._reader.spellings))
+
+    def show(
+        self, reader: Reader, grown: str | None, is_newest: bool, final: bool, events: list[Event]
+    ) -> None:
         progress = reader, reader.steps, grown and len(grown)
         if progress == self._progress:
             return
         cost = sum([len(frame.node) for frame in reader.stack]) + len(self._objects or ())
-        affordable = self.copies.covers(cost) or final
+        affordable = is_newest and (self.copies.covers(cost) or final)
         if reader.stack and not affordable:
             if reader is self._reader:
                 self._give_items(reader, events)
@@ -75,6 +83,7 @@ class Preview:
                 self._give(reader, value, (len(self._objects),), self._target.shape, events)
                 self._objects.append(value)
             value = self._objects + [value] * bool(reader.stack) if affordable else None
+            self._is_behind = not affordable
         if value is not None:
             events.append(Partial(value, self._target, growing, reader.spellings))
 

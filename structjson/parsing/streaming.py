@@ -122,7 +122,10 @@ class StreamParser(Generic[T]):
     def _show(self, scanner: Scanner, final: bool, events: list[Event]) -> None:
         damage = scanner.damage
         for reader in damage.begun:
-            self._preview.show(reader, damage.grown if reader is damage.reader else None, final, events)
+            grown = damage.grown if reader is damage.reader else None
+            self._preview.show(reader, grown, reader is damage.begun[-1], final, events)
+        if final:
+            self._preview.catch_up(events)
         damage.begun = [damage.reader] if damage.reader else []
 
     def _end_on_the_answer(self, events: list[Event]) -> None:

@@ -53,6 +53,7 @@ _TRIPLE_BODY = {
 _JSON_OPENING = pattern(r"[{\[][{\[\s]*+\Z")
 _LONGEST_PASTED = 5000
 _DECODER = JSONDecoder()
+_ONLY_CLOSERS = pattern(r"(?:\s*+[}\]])++[\s`]*+\Z")
 _PATH_TO_QUOTE = pattern(r'[A-Za-z]:(?:\\[^\\"\n]++)*+\\(?=")')
 
 
@@ -121,7 +122,7 @@ def _mistyped_closer(text: str, start: int, end: int) -> int | None:
     if curly < 0 or text.count("“", start, end) >= text.count("”", start, end):
         return None
     follows = _STRUCTURE.match(text, curly + 1)
-    ends_text = not _is_quote(text, end) and not text[curly + 1 :].strip("}] \t\r\n`")
+    ends_text = not _is_quote(text, end) and curly > start and _ONLY_CLOSERS.match(text, curly + 1)
     return curly if follows and (follows.end() > end or ends_text) and curly + 1 < len(text) else None
 
 

@@ -81,7 +81,7 @@ class Reader:
     def note(self, kind: str, at: int) -> None:
         if kind not in self.styles:
             self.repairs.append((kind, at))
-            if kind in _STYLES:
+            if kind in _STYLES or self.lists is not None:  # a stream takes a step many times over
                 self.styles.add(kind)
 
     def read(self, text: str, final: bool) -> None:
@@ -211,7 +211,7 @@ class Reader:
     def _member(self, text: str, at: int, final: bool) -> None:
         key, in_object = "", self.stack[-1].closer == "}"
         if in_object:
-            key, at = read_key(text, at, self.note)
+            key, at = read_key(text, at, final, self.note)
             self.key = key
             at = skip_gap(text, at, self.note)
         if text[at] in _OPENERS:

@@ -29,6 +29,7 @@ _ELISION = pattern(
 
 _QUOTED_KEY = pattern(r'"((?:[^"\\\n]++|\\.)*+)"(?=\s*+[:：/#])|\'((?:[^\'\\\n]++|\\.)*+)\'(?=\s*+[:：/#])')
 _SLOPPY_KEY = pattern(rf'[{QUOTES}]((?:(?![:：,，{{}}\[\]"\n]).){{0,200}}?)[{QUOTES}](?=\s*+[:：])')
+_OPEN_KEY = pattern(r"""(["'])(?:(?!\1)[^\\\n]|\\.?){0,200}+(?:\1\s*+)?\Z""")
 _BARE_KEY = pattern(rf"([\w$@][\w$.-]{{0,200}}+(?: [\w$.-]{{1,50}}+){{0,3}}+)[{QUOTES}]?(?=\s*+[:：])")
 _UNCLOSED_KEY = pattern(r'"(\w{1,200}+)(?=: "\w)')
 _KEY_START = pattern(
@@ -66,8 +67,10 @@ def note_comment(text: str, at: int, note: Note) -> None:
     note("comment", at)
 
 
-def read_key(text: str, at: int, note: Note) -> tuple[str, int]:
+def read_key(text: str, at: int, final: bool, note: Note) -> tuple[str, int]:
     """A key, and the offset past its colon."""
+    if not final and _OPEN_KEY.match(text, at):  # another kind of quote within it is not its end
+        raise Cut
     match = _QUOTED_KEY.match(text, at) or _SLOPPY_KEY.match(text, at) or _BARE_KEY.match(text, at)
     match = match or _UNCLOSED_KEY.match(text, at)
     if not match:

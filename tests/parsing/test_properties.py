@@ -22,7 +22,9 @@ FRAGMENTS = [
     *("a", "name", "items", "1", "0.5", "1e999", "true", "None", "\\n", "\\u", "\\ud83d", "\ud800", '"a":'),
 ]
 awkward = st.lists(st.sampled_from([f for f in FRAGMENTS if f != "\ud800"]), max_size=6).map("".join)
-strings = st.text(max_size=12) | awkward
+# Left out: what Python writes just like a Windows path, and a curly quote that seems to end the value.
+AMBIGUOUS = re.compile(r"""\A.(?:\.\.?|~|\w:|%\w+%|\\\\[\w.$-]+)\\|”\s*[}\]]""")
+strings = (st.text(max_size=12) | awkward).filter(lambda string: not AMBIGUOUS.search(repr(string)))
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | strings
 )

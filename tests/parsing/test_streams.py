@@ -133,3 +133,21 @@ def test_the_start_of_a_quoted_number_is_not_typed():
 
 def test_no_item_is_given_before_its_type_is_known():
     assert standing(events_of('[{"sku": "a", "price": 1}]', list[Line] | list[Order]), Item) == []
+
+
+@pytest.mark.parametrize("size", [16, 100_000])
+@pytest.mark.parametrize("end", ["", "See [x].", '{"other": 1}'])
+@pytest.mark.parametrize("lead", ["", '[{"name": "draft"}]\n'])
+def test_many_separate_items_are_not_copied_for_each_event(lead, end, size):
+    text = lead + '{"name": "a"}\n' * 4000 + end
+    schema = {"type": "array", "items": {"properties": {"name": {}}}}
+    parser = StreamParser(schema, pick="first")
+    events = [event for at in range(0, len(text), size) for event in parser.feed(text[at : at + size])]
+    partials = [event for event in events + parser.flush() if isinstance(event, Partial)]
+    assert sum(len(partial.value) for partial in partials) < 140 * len(text)
+    assert len(partials[-1].value) >= 4000
+
+
+def test_a_key_that_holds_a_quote_and_a_colon_is_shown_whole():
+    value = {'say "hi": 1': None, "say 'hi': {": 2}
+    assert standing(events_of(repr(value), {}), Partial)[-1].value == value
