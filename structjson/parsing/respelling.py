@@ -71,6 +71,8 @@ def _without_odd_pieces(text: str, start: int, end: int, note: Note) -> tuple[st
 
 
 def _without_styles(source: str, styles: list[str]) -> str:
+    if "\0" in source:
+        raise Broken(0, "this character stands for a key's quotes below")
     parts = source.split('"')
     between = given = '"'.join(parts[::2])
     for python, spelling in _PYTHON_LITERALS.items():
@@ -78,8 +80,8 @@ def _without_styles(source: str, styles: list[str]) -> str:
     if between != given:
         styles.append("python_literal")
     if len(keyed := _BARE_KEY_BACKWARDS.split(between[::-1])) > 1:
-        if between != given or "\0" in source:
-            raise Broken(0, "a key may hold a literal, or the mark that stands for its quotes here")
+        if between != given:
+            raise Broken(0, "a literal may be part of a key")
         styles.append("bare_key")
         between = "\0".join(keyed)[::-1].replace(":\0", "\0:")
     elif between == given:

@@ -90,3 +90,7 @@ def test_every_public_name_resolves():
 def test_parsing_never_imports_the_sdk():
     program = "import sys, structjson; structjson.parse('[1,]', list[int]); sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_raw_null_character_stays_in_its_string():
+    assert parse("['a\0,\0b', True]") == ["a\0,\0b", True]
