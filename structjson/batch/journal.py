@@ -10,6 +10,7 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,10 +22,9 @@ from structjson.batch.summary import Summary
 from structjson.calling import Outcome
 from structjson.errors import ConfigError, ProviderError, StructJSONError
 from structjson.providers import Prompt
+from structjson.providers.schemas import Schema, subschemas
 from structjson.targets import Target
 from structjson.targets.encoding import encode, encoder_for
-
-_HOLD_NAMES = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
 
 
 class Entry(NamedTuple):
@@ -144,17 +144,12 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
-def _without_defaults(node: Any, *, keys_are_names: bool = False) -> Any:
+def _without_defaults(schema: Schema) -> Schema:
     """A default such as `datetime.now()` differs in every run, and has no say in what is valid."""
-    if isinstance(node, list):
-        return [_without_defaults(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    return {
-        key: _without_defaults(item, keys_are_names=not keys_are_names and key in _HOLD_NAMES)
-        for key, item in node.items()
-        if keys_are_names or key != "default"
-    }
+    schema = deepcopy(schema)
+    for node in subschemas(schema):
+        node.pop("default", None)
+    return schema
 
 
 def _bare(line: bytes) -> bytes:

@@ -18,7 +18,7 @@ from structjson.batch.sources import Chunk, chunks_of
 from structjson.batch.unrequested import read_as_strict
 from structjson.calling import Outcome
 from structjson.errors import ConfigError, InvalidError, LimitError, StructJSONError
-from structjson.parsing import Pick, parse
+from structjson.parsing import Pick, check_pick
 from structjson.providers import Reply, explain_reply
 from structjson.providers.envelope import source_of
 from structjson.targets import SchemaSpec, Target, compile_target
@@ -157,7 +157,7 @@ def parse_batch(
     with no reply gets a failed outcome at the end. `workers` processes, or your `executor`, share the work.
     """
     compiled = compile_target(target)
-    parse("", default=None, pick=pick)  # A wrong `pick` is raised now, and not as every record's failure.
+    check_pick(pick)  # Now, and not as every record's failure.
     sent = Requests([requests] if isinstance(requests, str | PathLike) else requests, compiled)
     reader = Reader(compiled.spec, field, id, pick, context, sent.rewrites)
     if executor is None and workers in (None, 1):

@@ -106,7 +106,7 @@ class Ladder(Generic[T]):
             exchange = yield step
             self._left -= exchange.seconds
             reply, outcome = self._judge(exchange, request)
-            if isinstance(outcome, Parsed) and outcome.repairs:
+            if isinstance(outcome, Parsed):
                 outcome = climb.overlooked(outcome) or outcome
             if isinstance(outcome, Parsed):
                 self._record(leg, request, reply, None, exchange.seconds, trace)

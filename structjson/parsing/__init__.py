@@ -3,7 +3,7 @@
 from structjson.parsing.events import Event, Item, Partial, Restart, Thinking
 from structjson.parsing.fitting import Rewrite
 from structjson.parsing.limits import MAX_CHARACTERS
-from structjson.parsing.reading import Pick, explain, parse, read_reply, split_reasoning
+from structjson.parsing.reading import Pick, check_pick, explain, parse, read_reply, split_reasoning
 from structjson.parsing.streaming import StreamParser
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Rewrite",
     "StreamParser",
     "Thinking",
+    "check_pick",
     "explain",
     "parse",
     "read_reply",

@@ -117,11 +117,16 @@ def split_reasoning(text: str) -> tuple[str | None, str]:
     return scanner.reasoning, scanner.answer
 
 
+def check_pick(pick: Pick) -> None:
+    if pick not in (None, "first", "last"):
+        raise ConfigError(f'pick must be "first" or "last", not {pick!r}.')
+
+
 def _read(
     text: str, target: Target[T], pick: Pick, context: Any, cut_off: bool, rewrite: Rewrite | None
 ) -> tuple[Fitted[T], Candidate, Layout | Scanner]:
-    if pick is not None and pick not in ("first", "last"):
-        raise ConfigError(f'pick must be "first" or "last", not {pick!r}.')
+    if pick is not None:
+        check_pick(pick)
     try:
         if len(text) > MAX_CHARACTERS:
             raise past_limit("size", MAX_CHARACTERS)
