@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _STRING = r'"(?:[^"\\\n]++|\\.)*+'
 _SURPLUS_BRACES = pattern(r"\{+(?=\{\{)")
 _QUOTED_BRACKET = pattern(r"""(?<=(["'`]))[{\[]\1[\s,.;)]""")
-_WORDS = pattern(r"\{ ?[^\W\d]++ [^\W\d](?![\w ]{0,60}+:[^{}]{0,400}+\})")
+_WORDS = pattern(r"\{ ?[^\W\d]++ [^\W\d]")
+_MOST_TRIALS = 4  # each may cost a pass over the rest of the text
 _ESCAPED_START = pattern(r'(?:[{\[]|\s|\\n){1,60}+\\"')
 _ESCAPED_BODY = pattern(r'(?:[^"\\`]++|\\.|`(?!``))*+', re.S)
 _UNDECIDED_START = pattern(r"(?:[{\[]|\s|\\n){1,60}+\\?\Z")
@@ -45,7 +46,7 @@ class DamageReader:
         self.reader: Reader | None = None  # of the candidate that is still being read
         self.grown: str | None = None  # the raw start of the string that it is in
         self.begun: list[Reader] = []  # for streams: every reader begun since this was last emptied
-        self._start = self._reopened = self._tries = 0
+        self._start = self._reopened = self._tries = self._trials = 0
 
     def shift(self, drop: int) -> None:
         self._start = max(0, self._start - drop)
@@ -57,9 +58,7 @@ class DamageReader:
         if (start_of_last_two := skip(_SURPLUS_BRACES, text, start)) > start:
             scanner.at = start_of_last_two
             return True
-        if _QUOTED_BRACKET.match(text, start) or (
-            _WORDS.match(text, start) and not _starts_line(text, start)
-        ):
+        if _QUOTED_BRACKET.match(text, start) or self._opens_mere_words(text, start):
             scanner.at = start + 1
             return True
         if not final and _UNDECIDED_START.match(text, start):
@@ -74,6 +73,19 @@ class DamageReader:
             self.reader.lists, self.reader.in_sentence = [], not _starts_line(text, start)
             self.begun.append(self.reader)
         return True
+
+    def _opens_mere_words(self, text: str, start: int) -> bool:
+        """Words after a brace in a sentence are prose, unless they are the first key of a whole object."""
+        if not _WORDS.match(text, start) or _starts_line(text, start):
+            return False
+        self._trials += 1
+        if self._trials > _MOST_TRIALS:
+            return True
+        try:
+            Reader(start).read(text, True)
+        except (Broken, Cut):
+            return True
+        return False
 
     def go_on(self, scanner: Scanner, final: bool) -> bool:
         reader, text = self.reader, scanner.text

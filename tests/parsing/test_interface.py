@@ -94,3 +94,8 @@ def test_parsing_never_imports_the_sdk():
 
 def test_a_raw_null_character_stays_in_its_string():
     assert parse("['a\0,\0b', True]") == ["a\0,\0b", True]
+
+
+@pytest.mark.parametrize("lead", ["Result: ", "<s>Result: "])
+def test_a_first_key_of_two_words_does_not_let_a_piece_pass_for_the_answer(lead):
+    assert parse(lead + '{home town: {"name": "Oslo"}, age: 3}') == {"home town": {"name": "Oslo"}, "age": 3}
